@@ -1,0 +1,21 @@
+"""Find ships in optical and SAR satellite images."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from shipsight.errors import ShipsightError
+
+if TYPE_CHECKING:
+    from shipsight.pipeline import detect
+    from shipsight.ships import Ships
+
+__all__ = ["Ships", "ShipsightError", "detect"]
+
+_HOMES = {"detect": "shipsight.pipeline", "Ships": "shipsight.ships"}
+
+
+def __getattr__(name: str) -> Any:
+    """Load on first use, so that `shipsight --help` doesn't wait for the numerical libraries."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'shipsight' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

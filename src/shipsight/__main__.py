@@ -1,0 +1,5 @@
+"""`python -m shipsight`."""
+
+from shipsight.cli import main
+
+main()

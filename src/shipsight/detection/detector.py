@@ -1,0 +1,64 @@
+"""The two networks at work on one piece of an image."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from shipsight import geometry
+from shipsight.detection.crops import cut_views, decode_refinement
+from shipsight.detection.hulls import Hulls, suppress
+from shipsight.detection.proposals import ALIGN, read_proposals
+from shipsight.geometry import Array
+from shipsight.models.folder import read_card
+from shipsight.models.runtime import Network
+from shipsight.scene.pyramid import Pyramid
+from shipsight.scene.windows import Window
+
+COARSE_LEVEL = 2  # the dense network also looks at the image shrunk by 2 ** this
+COARSE_MIN_LENGTH = 56
+HALO = ALIGN
+SEAM_SLACK = 8  # two windows may place one ship on each other's side of their seam
+PROPOSAL_IOU = 0.5
+BATCH = 32
+DENSE_SHARE = 0.3
+
+
+class Detector:
+    def __init__(self, folder: Path) -> None:
+        self.card = read_card(folder)
+        self._dense = {1: Network(folder / "dense_grey.onnx"), 3: Network(folder / "dense_rgb.onnx")}
+        self._refiner = Network(folder / "refiner.onnx")
+
+    def scan(self, pyramid: Pyramid, core: Window, min_length: float = 0) -> Hulls:
+        """The ships whose centres lie in `core`. The rest of the image is their context."""
+        height, width, _ = pyramid[0].shape
+        near = core.padded(HALO, Window(0, 0, width, height))
+        fine, fine_logit = self._propose(pyramid[0][near.slices()])
+        coarse, coarse_logit = self._propose(pyramid[COARSE_LEVEL])
+        coarse = geometry.scale_obb(coarse, 2**COARSE_LEVEL)
+        large = coarse[:, 2] >= COARSE_MIN_LENGTH
+        obb = np.concatenate([geometry.scale_obb(fine, 1, near[:2]), coarse[large]])
+        logit = np.concatenate([fine_logit, coarse_logit[large]])
+
+        slack = SEAM_SLACK + 0.1 * obb[:, 2:3]
+        owned = ((obb[:, :2] >= core[:2] - slack) & (obb[:, :2] < core[2:] + slack)).all(axis=1)
+        chosen = np.flatnonzero(owned & (obb[:, 2] >= min_length))
+        chosen = chosen[suppress(obb[chosen], logit[chosen], PROPOSAL_IOU)]
+        return self._refine(pyramid, obb[chosen], logit[chosen])
+
+    def _propose(self, pixels: Array) -> tuple[Array, Array]:
+        height, width, channels = pixels.shape
+        padded = cv2.copyMakeBorder(pixels, 0, -height % ALIGN, 0, -width % ALIGN, cv2.BORDER_CONSTANT)
+        maps = self._dense[channels](pixels=padded.reshape(1, *padded.shape[:2], channels))[0]
+        least = self.card.thresholds.proposal
+        return read_proposals(maps, np.log(least / (1 - least)))
+
+    def _refine(self, pyramid: Pyramid, obb: Array, dense_logit: Array) -> Hulls:
+        logit, obb, taper = self._look(pyramid, obb)
+        score = 1 / (1 + np.exp(-np.clip(DENSE_SHARE * dense_logit + (1 - DENSE_SHARE) * logit, -30, 30)))
+        return Hulls(obb, taper, score)
+
+    def _look(self, pyramid: Pyramid, obb: Array) -> tuple[Array, Array, Array]:
+        raw = [self._refiner(**cut_views(pyramid, obb[at : at + BATCH])) for at in range(0, len(obb), BATCH)]
+        return decode_refinement(obb, np.concatenate([np.empty((0, 10)), *raw]))

@@ -1,0 +1,83 @@
+"""Searching a scene of any size, a window to a core."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+
+from shipsight.detection.detector import COARSE_LEVEL, Detector
+from shipsight.detection.hulls import Hulls, merge
+from shipsight.detection.proposals import ALIGN
+from shipsight.geometry import Array
+from shipsight.scene import Scene
+from shipsight.scene.pyramid import Pyramid
+from shipsight.scene.windows import Window, grid
+
+WINDOW = 2048
+MARGIN = 256
+OVERVIEW_LEVEL = 3  # ships too long for a window's margin are found in an overview, shrunk by 2 ** this
+OVERVIEW_MIN_LENGTH = 320
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_all_cores = threading.Lock()  # large scenes take turns, which bounds memory when a folder holds many
+
+
+def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    """Results in order, one thread to a core. An error or an interrupt drops the work that hasn't begun."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    if len(items) == 1:
+        yield work(items[0])
+        return
+    pool = ThreadPoolExecutor(cores)
+    try:
+        yield from pool.map(work, items)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def search(scene: Scene, detector: Detector, advance: Callable[[float], None], window: int = WINDOW) -> Hulls:
+    """Every ship in the scene, best first. `advance` is told of each further share of the work that is done."""
+    shrink = 2**OVERVIEW_LEVEL
+    found, overview = _sweep(scene.read, scene.extent, scene.channels, detector, window, 0, advance)
+    if max(scene.extent) >= OVERVIEW_MIN_LENGTH:
+        height, width, channels = overview.shape
+        extent, least = Window(0, 0, width, height), OVERVIEW_MIN_LENGTH / shrink
+        large, _ = _sweep(
+            lambda part: overview[part.slices()], extent, channels, detector, window, least, lambda _: None
+        )
+        found += [hulls.scaled(shrink) for hulls in large]
+    hulls = merge(found)
+    return hulls[((hulls.obb[:, :2] >= 0) & (hulls.obb[:, :2] <= scene.extent[2:])).all(axis=1)]
+
+
+def _sweep(
+    read: Callable[[Window], Array],
+    extent: Window,
+    channels: int,
+    detector: Detector,
+    size: int,
+    min_length: float,
+    advance: Callable[[float], None],
+) -> tuple[list[Hulls], Array]:
+    """Scan each window, and gather an overview from the same pixels so that the file is read once."""
+    cores = grid(extent, size, ALIGN << COARSE_LEVEL)
+    overview = np.zeros((*extent.shrunk(OVERVIEW_LEVEL)[:1:-1], channels), np.uint8)
+
+    def scan(core: Window) -> Hulls:
+        window = core.padded(MARGIN, extent)
+        pyramid, inner = Pyramid(read(window)), core.within(window)
+        overview[core.shrunk(OVERVIEW_LEVEL).slices()] = pyramid[OVERVIEW_LEVEL][inner.shrunk(OVERVIEW_LEVEL).slices()]
+        blank = not pyramid[1].any()
+        hulls = Hulls.join([]) if blank else detector.scan(pyramid, inner, min_length)
+        advance(1 / len(cores))
+        return hulls.scaled(1, window[:2])
+
+    if len(cores) == 1:
+        return [scan(cores[0])], overview
+    with _all_cores:
+        return list(in_parallel(scan, cores)), overview

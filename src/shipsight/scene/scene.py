@@ -1,0 +1,154 @@
+"""A raster with its bands and stretch chosen: 8-bit pixels by window."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+
+from shipsight.errors import SceneError
+from shipsight.geometry import Array
+from shipsight.scene import radiometry
+from shipsight.scene.raster import ArrayRaster, Raster
+from shipsight.scene.sources import open_raster
+from shipsight.scene.stretch import Sensor, Stretch, Units, has_data, to_amplitude
+from shipsight.scene.windows import Window
+
+MAX_PIXELS = 10**10
+PATCH = 128
+ENOUGH_BLOCKS = 2000
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Overrides for what would be worked out from the file. Bands count from 1; `stretch` is in the file's units."""
+
+    sensor: Sensor | None = None
+    bands: Sequence[int] | None = None
+    units: Units | None = None
+    stretch: Sequence[float] | None = None
+    nodata: float | None = None
+
+    def __post_init__(self) -> None:
+        for name, value, allowed in (("sensor", self.sensor, Sensor), ("units", self.units, Units)):
+            if value not in (None, *get_args(allowed)):
+                raise SceneError(f"{name} can't be {value!r}. Choose from {', '.join(get_args(allowed))}.")
+        if self.units and self.sensor == "optical":
+            raise SceneError("units apply to SAR alone. Leave out the units or the sensor.")
+        if self.bands is not None and len(self.bands) not in (1, 3):
+            raise SceneError(f"{len(self.bands)} bands were chosen. Choose one, or three as red, green, blue.")
+        if self.stretch is not None and not (len(self.stretch) == 2 and self.stretch[0] < self.stretch[1]):
+            raise SceneError("the stretch needs two values, black and then a higher white, such as 0,3000.")
+
+
+class Scene:
+    def __init__(self, raster: Raster, name: str, options: ReadOptions) -> None:
+        self.name, self.extent, self.georef = name, raster.extent, raster.georef
+        if self.extent.width * self.extent.height > MAX_PIXELS:
+            raise SceneError(f"{name}: is over the limit of {MAX_PIXELS:,} pixels. Split it into parts.")
+        self._raster, self._options = raster, options
+        self._nodata = raster.nodata if options.nodata is None else options.nodata
+        self._bands = self._choose_bands()
+        blocks = self._sample()
+        self.sensor = options.sensor or ("sar" if options.units else radiometry.guess_sensor(blocks))
+        if self.sensor == "sar" and not options.bands:
+            self._bands, blocks = self._bands[:1], blocks[..., :1]
+        self.stretch = self._choose_stretch(blocks)
+
+    @property
+    def channels(self) -> int:
+        return len(self._bands)
+
+    def read(self, window: Window | None = None) -> Array:
+        """(H, W, 1) grey or (H, W, 3) RGB uint8 pixels, 0 where there is no data. Safe from any thread."""
+        values, mask = self._raster.read(window or self.extent, self._bands)
+        pixels = self.stretch(values)
+        if mask is not None:
+            pixels[mask == 0] = 0
+        return pixels
+
+    def describe(self) -> str:
+        """How the file was read, and which parts of that were assumed."""
+
+        def said(text: str, given: object) -> str:
+            return text if given else f"{text} (assumed)"
+
+        options, stretch = self._options, self.stretch
+        parts = [said("SAR" if self.sensor == "sar" else "optical", options.sensor or options.units)]
+        if len(self._raster.roles) > 1:
+            parts.append(f"band{'s' * (self.channels > 1)} {','.join(str(band + 1) for band in self._bands)}")
+        if stretch.units:
+            parts.append(said(f"in {stretch.units.replace('db', 'dB')}", options.units))
+        if (stretch.black, stretch.white) == (0, 255):
+            parts.append("not stretched")
+        else:
+            scale = " in amplitude" * (stretch.units in ("power", "db"))
+            parts.append(said(f"stretched from {stretch.black:.4g} to {stretch.white:.5g}{scale}", options.stretch))
+        parts.append("georeferenced" if self.georef else "no map transform and CRS")
+        return ", ".join(parts)
+
+    def _choose_bands(self) -> list[int]:
+        roles = self._raster.roles
+        if chosen := self._options.bands:
+            if not all(1 <= band <= len(roles) for band in chosen):
+                raise SceneError(f"{self.name}: has {len(roles)} band(s). Choose bands from 1 to {len(roles)}.")
+            return [band - 1 for band in chosen]
+        if {"red", "green", "blue"} <= set(roles):
+            return [roles.index(colour) for colour in ("red", "green", "blue")]
+        return [0, 1, 2] if len(roles) - roles.count("alpha") >= 3 else [0]
+
+    def _sample(self) -> Array:
+        """Blocks that hold data, from a grid of patches that grows denser where the scene is mostly nodata."""
+        for count in (6, 24):
+            blocks = np.concatenate([self._blocks(patch) for patch in _patches(self.extent, count)])
+            if len(blocks) >= ENOUGH_BLOCKS or max(self.extent) <= count * PATCH:
+                break
+        return blocks if len(blocks) else np.ones((1, 1, self.channels), blocks.dtype)
+
+    def _blocks(self, patch: Window) -> Array:
+        values, mask = self._raster.read(patch, self._bands)
+        valid = has_data(values, self._nodata)
+        if mask is not None:
+            valid &= mask[..., None] != 0
+        blocks, valid = radiometry.split_blocks(values), radiometry.split_blocks(valid)
+        dark_sea = radiometry.split_blocks(values == 0) & (valid.mean(axis=(1, 2), keepdims=True) > 0.75)
+        return blocks[(valid | dark_sea).all(axis=(1, 2))]
+
+    def _choose_stretch(self, blocks: Array) -> Stretch:
+        options = self._options
+        if blocks.dtype == np.uint8 and not (options.units or options.stretch):
+            return Stretch(nodata=self._nodata)
+        values = blocks.astype(np.float64)
+        units = None
+        if self.sensor == "sar":
+            units = options.units or radiometry.guess_units(values, whole_numbers=blocks.dtype.kind != "f")
+        if options.stretch:
+            black, white = to_amplitude(np.array(options.stretch, float), units).tolist()
+            return Stretch(black, white, 1, units, self._nodata)
+        if units:
+            return radiometry.sar_stretch(values, units, self._nodata)
+        return radiometry.optical_stretch(values, self._nodata)
+
+
+def _patches(extent: Window, count: int) -> list[Window]:
+    def spans(length: int) -> list[tuple[int, int]]:
+        if length <= count * PATCH:
+            return [(0, length)]
+        starts = (np.arange(count) + 0.5) * length / count - PATCH / 2
+        return [(int(start), int(start) + PATCH) for start in starts]
+
+    return [Window(x0, y0, x1, y1) for y0, y1 in spans(extent.height) for x0, x1 in spans(extent.width)]
+
+
+@contextmanager
+def open_scene(source: str | os.PathLike[str] | Array, options: ReadOptions | None = None) -> Iterator[Scene]:
+    if isinstance(source, np.ndarray):
+        name = "array"
+        raster: Raster = ArrayRaster(source, name)
+    else:
+        name, raster = os.fspath(source), open_raster(Path(source))
+    with closing(raster):
+        yield Scene(raster, name, options or ReadOptions())

@@ -1,0 +1,1 @@
+"""One trainer for each model. The only package that imports torch."""

@@ -1,0 +1,1 @@
+"""Training the dense network and the refiner together."""

@@ -1,0 +1,107 @@
+"""A whole training run: labels in, a model folder out."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from shipsight.errors import TrainingError
+from shipsight.files import staged
+from shipsight.labels import keep_ships, read_labels, require_images
+from shipsight.models.folder import DetectorCard, read_card, write_card
+from shipsight.scene import ReadOptions
+from shipsight.training.detector import corpus
+from shipsight.training.detector.export import export_networks, load_weights
+from shipsight.training.detector.harbours import compose_harbours
+from shipsight.training.detector.loop import fit
+from shipsight.training.detector.networks import new_networks
+from shipsight.training.detector.recipe import DataSet
+from shipsight.training.detector.samples import Sampler, Source
+from shipsight.training.detector.validation import HeldOut, validate
+
+log = logging.getLogger(__name__)
+
+HARBOUR_SHARE = 0.14
+MAX_HARBOURS = 1000
+
+
+@dataclass(frozen=True)
+class Settings:
+    minutes: float
+    start: Path | None
+    """The model folder to continue from, or None to train from scratch."""
+    rate: float
+    validation_share: float
+    device: str
+    seed: int
+    resume: bool
+    command: str
+
+
+def train_detector(sets: list[DataSet], out: Path, settings: Settings, options: ReadOptions) -> DetectorCard:
+    checkpoint = out / "checkpoint.pt"
+    _check_folder(out, checkpoint, settings.resume)
+    device = _device(settings.device)
+    torch.manual_seed(settings.seed)
+    networks = new_networks()
+    card = read_card(settings.start) if settings.start else DetectorCard()
+    if settings.start:
+        load_weights(networks, settings.start)
+    sources, held_out = _load(sets, settings, options)
+    fit(
+        networks,
+        Sampler(sources),
+        seconds=settings.minutes * 60,
+        rate=settings.rate,
+        checkpoint=checkpoint,
+        device=device,
+        seed=settings.seed,
+        report=log.info,
+    )
+    card.commands.append(settings.command)
+    with staged(out) as draft:
+        draft.mkdir()
+        export_networks(networks, draft)
+        write_card(draft, card)
+        validate(card, draft, held_out, options)
+        write_card(draft, card)
+    checkpoint.unlink()
+    return card
+
+
+def _check_folder(out: Path, checkpoint: Path, resume: bool) -> None:
+    if resume and not checkpoint.exists():
+        raise TrainingError(f"{out}: holds no unfinished run. Leave out --resume to start one.")
+    if not resume and checkpoint.exists():
+        raise TrainingError(f"{out}: holds an unfinished run. Add --resume, or choose another folder.")
+    if not resume and ((out / "model.json").exists() or out.is_file()):
+        raise TrainingError(f"{out}: would be overwritten. Choose another folder; --from continues from a model.")
+
+
+def _device(name: str) -> torch.device:
+    if name == "cuda" and not torch.cuda.is_available():
+        raise TrainingError("torch sees no CUDA device. Install a CUDA build of torch, or use --device cpu.")
+    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+def _load(sets: list[DataSet], settings: Settings, options: ReadOptions) -> tuple[list[Source], list[HeldOut]]:
+    sources, held_out = [], []
+    for one in sets:
+        images = keep_ships(read_labels(one.labels, one.images), one.classes, one.labels)
+        require_images(images)
+        training, held = corpus.split(images, settings.validation_share)
+        log.info("%s: %d images to train on, %d to validate on", one.labels, len(training), len(held))
+        samples = [sample for image in training for sample in corpus.load_samples(image, one.boxes, options)]
+        if samples:
+            sources.append(Source(samples, one.weight or len(samples) ** 0.5 / 2))
+        if held and one.boxes != "loose":
+            held_out.append(HeldOut("/".join(one.labels.parts[-2:]), held, one.boxes))
+    samples = [sample for source in sources for sample in source.samples]
+    if not any(len(sample.obb) for sample in samples):
+        raise TrainingError(f"{sets[0].labels}: has no ships to learn from. Check the labels and --classes.")
+    rng = np.random.default_rng(settings.seed)
+    if harbours := compose_harbours(samples, min(len(samples), MAX_HARBOURS), rng):
+        sources.append(Source(harbours, HARBOUR_SHARE * sum(source.weight for source in sources), crowd_bias=0.15))
+    return sources, held_out

@@ -1,0 +1,62 @@
+"""Training images in memory. Nothing from here on needs a geospatial library."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+import numpy as np
+
+from shipsight.geometry import Array
+from shipsight.scene.pyramid import Pyramid
+
+
+class Trust(IntEnum):
+    """What a label fixes about its ship."""
+
+    OUTLINE = 0  # the hull's whole shape
+    OBB = 1  # the oriented box
+    HBB = 2  # the horizontal box; the oriented one is estimated
+    POSITION = 3  # only where it is; the oriented box is estimated
+
+
+@dataclass
+class Sample:
+    pixels: Array  # (H, W, 1 or 3) uint8
+    sar: bool
+    obb: Array  # (N, 5)
+    trust: Array  # (N,)
+    shapes: list[Array]  # N sets of (K, 2) points, as labelled
+    pyramid: Pyramid = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        self.pyramid = Pyramid(self.pixels)
+        self.pyramid[6]  # made now, since two threads read it
+
+
+@dataclass
+class Source:
+    """One data set, and its share of the training crops."""
+
+    samples: list[Sample]
+    weight: float
+    crowd_bias: float = 0.6
+    """An image is drawn in proportion to its number of ships, raised to this."""
+
+
+class Sampler:
+    """Draws images: a data set by its weight, then an image by its ships and its area."""
+
+    def __init__(self, sources: list[Source]) -> None:
+        self.samples = [sample for source in sources for sample in source.samples]
+        shares = []
+        for source in sources:
+            interest = np.array(
+                [
+                    (len(s.obb) + 0.7) ** source.crowd_bias * max(1, s.pixels[..., 0].size / 2**20)
+                    for s in source.samples
+                ]
+            )
+            shares.append(source.weight * interest / interest.sum())
+        self._cumulative = np.cumsum(np.concatenate(shares))
+
+    def draw(self, rng: np.random.Generator) -> Sample:
+        return self.samples[np.searchsorted(self._cumulative, rng.random() * self._cumulative[-1])]
