@@ -11,14 +11,16 @@ from torch import Tensor
 
 
 def orthogonalise(matrix: Tensor) -> Tensor:
-    """Push every singular value towards 1 by five Newton-Schulz steps."""
+    """Push every singular value towards 1 by five Newton-Schulz steps, taken on the small Gram matrix."""
     if matrix.shape[0] > matrix.shape[1]:
         return orthogonalise(matrix.T).T
     x = matrix / (matrix.norm() + 1e-7)
+    gram = x @ x.T
+    product = identity = torch.eye(len(x), device=x.device)
     for _ in range(5):
-        gram = x @ x.T
-        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
-    return x
+        factor = torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315).add_(identity, alpha=3.4445)
+        product, gram = factor @ product, factor @ gram @ factor
+    return product @ x
 
 
 class Muon(torch.optim.Optimizer):

@@ -12,9 +12,10 @@ from torch.nn import functional
 from shipsight import geometry
 from shipsight.detection.proposals import CELL, MAX_LENGTH, decode_cells, read_proposals
 from shipsight.geometry import Array
+from shipsight.scene.pyramid import as_rgb
 from shipsight.training.detector.bank import Bank, Proposal
 from shipsight.training.detector.losses import BOX_WEIGHTS, gaussian_distance
-from shipsight.training.detector.photometry import restyle
+from shipsight.training.detector.photometry import as_radar, restyle
 from shipsight.training.detector.samples import Sample, Sampler
 
 BATCHES = ((160, 24), (160, 24), (256, 10))  # crop size and count; the large ones teach it life away from an edge
@@ -35,6 +36,12 @@ class Crop(NamedTuple):
         return self.sample.pyramid.view(
             (*self.centre, side, side * self.mirror, self.angle), (self.size,) * 2, 0, border
         )
+
+    def covered(self) -> Array:
+        """Which of the crop's pixels lie on its image."""
+        height, width = self.sample.pixels.shape[:2]
+        corners = geometry.obb_to_corners(self.into(np.array([[width / 2, height / 2, width, height, 0]])))[0]
+        return cv2.fillConvexPoly(np.zeros((self.size,) * 2, np.uint8), corners.astype(np.int32), 1).astype(bool)
 
     def into(self, obb: Array) -> Array:
         centre = geometry.rotate(obb[:, :2] - self.centre, -self.angle) * [1, self.mirror] * self.zoom + self.size / 2
@@ -84,17 +91,17 @@ class DenseTask:
             zoom *= mistake.zoom
         else:
             sample = self.sampler.draw(rng)
-            if len(sample.obb) and rng.random() < 0.8:
+            if len(sample.obb) and rng.random() < 0.75:
                 ship = sample.obb[rng.integers(len(sample.obb))]
                 focus, length = ship[:2], ship[2]
                 if rng.random() < 0.3:
                     zoom = math.exp(rng.uniform(math.log(6), math.log(100))) / length
-                elif length * zoom > 72 and rng.random() < (0.7 if length * zoom > MAX_LENGTH else 0.15):
+                elif length * zoom > 72 and rng.random() < (0.7 if length * zoom > MAX_LENGTH else 0.25):
                     zoom /= 4
                 zoom = max(zoom, min(1, 5 / length))
             else:
                 focus = rng.uniform(0.1, 0.9, 2) * sample.pixels.shape[1::-1]
-                zoom *= rng.choice([1, 1, 0.5, 0.3])
+                zoom *= rng.choice([1, 1, 0.5, 0.25, 0.25])
         zoom = min(max(zoom, 0.1), 2.5)
         angle = rng.uniform(0, 2 * np.pi) if rng.random() < 0.65 else rng.integers(4) * np.pi / 2
         centre = focus + geometry.rotate(rng.uniform(-0.42, 0.42, 2) * size / zoom, angle)
@@ -109,7 +116,7 @@ class DenseTask:
         crops = [self.choose_crop(size) for _ in range(count)]
         pixels, heats, weights, cells, truths = [], [], [], [], []
         for number, crop in enumerate(crops):
-            pixels.append(restyle(crop.pixels(), crop.sample.sar, not len(crop.sample.obb), self.rng))
+            pixels.append(restyle(self._fill_beyond(crop), crop.sample.sar, not len(crop.sample.obb), self.rng))
             obb = crop.into(crop.sample.obb)
             heat, owner, weight = cell_targets(obb, size)
             rows, columns = np.nonzero(owner >= 0)
@@ -134,11 +141,24 @@ class DenseTask:
         image, row, column = torch.as_tensor(np.concatenate(cells), device=device).T
         found = decode_cells(torch.stack([column, row], dim=1), outputs[image, 1:, row, column], torch)
         boxes = gaussian_distance(found, truth[:, :5]) * truth[:, 5]
-        return (focal.sum() + 2.5 * boxes.sum()) / (truth[:, 5].sum() / 2 + count)
+        return (focal.sum() + 2 * boxes.sum()) / (truth[:, 5].sum() / 2 + count)
+
+    def _fill_beyond(self, crop: Crop) -> Array:
+        """The crop's pixels. Half the time, a ship-free image replaces the black beyond its own, which teaches more."""
+        pixels, rng = crop.pixels(), self.rng
+        if not self.sampler.empty or pixels[:: crop.size - 1, :: crop.size - 1].all() or rng.random() < 0.45:
+            return pixels
+        other = self.sampler.empty[rng.integers(len(self.sampler.empty))]
+        side = crop.size * rng.choice([1, 2, 4])
+        frame = (*rng.random(2) * other.pixels.shape[1::-1], side, side, rng.uniform(0, 2 * np.pi))
+        behind = as_rgb(other.pyramid.view(frame, (crop.size,) * 2, border=cv2.BORDER_REFLECT))
+        if pixels.shape[2] == 1:
+            behind = (as_radar(behind, rng) if crop.sample.sar else behind)[..., :1]
+        return np.where(crop.covered()[..., None], pixels, behind)
 
     def _bank_proposals(self, crops: list[Crop], maps: Array) -> None:
         for crop, crop_maps in zip(crops, maps, strict=True):
-            obb, logit = read_proposals(crop_maps, max(-2.2, np.partition(crop_maps[:4].ravel(), -300)[-300]))
+            obb, logit = read_proposals(crop_maps, max(-1.8, np.partition(crop_maps[:4].ravel(), -300)[-300]))
             chosen = np.argsort(-logit - self.rng.gumbel(size=len(logit)))[:8]
             height, width = crop.sample.pixels.shape[:2]
             for proposal in crop.out_of(obb[chosen]):

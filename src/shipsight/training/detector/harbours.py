@@ -178,7 +178,9 @@ def compose_harbours(samples: list[Sample], count: int, rng: np.random.Generator
     ]
     if not bases:
         return []
-    interest = np.array([min(len(base.obb), 20) * (2 if base.sar else 1) for base in bases])
+    interest = np.array(
+        [min(len(base.obb), 20) * (2 if base.sar else 1) * max(1, base.pixels.size / 2**20) for base in bases]
+    )
     made = []
     for index in rng.choice(len(bases), 4 * count, p=interest / interest.sum()):
         harbour = Harbour(bases[index], rng)

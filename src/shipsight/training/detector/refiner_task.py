@@ -39,7 +39,7 @@ class RefinerTask:
     def choose_proposal(self) -> Proposal:
         rng = self.rng
         draw = rng.random()
-        if draw < 0.78 and (banked := (self.mistakes if draw < 0.18 else self.proposals).draw(rng)):
+        if draw < 0.82 and (banked := (self.mistakes if draw < 0.2 else self.proposals).draw(rng)):
             return banked._replace(obb=self._disturb(banked.obb, 0.4))
         sample = self.sampler.draw(rng)
         if len(sample.obb) and rng.random() < 0.95:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from enum import IntEnum
 
+import cv2
 import numpy as np
 
 from shipsight.geometry import Array
@@ -43,20 +44,25 @@ class Source:
 
 
 class Sampler:
-    """Draws images: a data set by its weight, then an image by its ships and its area."""
+    """Draws images: a data set by its weight, then an image by its ships, its area and its clutter.
+
+    Most images are one ship on open water, which is soon learnt. Land and harbours are where the errors are.
+    """
 
     def __init__(self, sources: list[Source]) -> None:
         self.samples = [sample for source in sources for sample in source.samples]
+        self.empty = [sample for sample in self.samples if not len(sample.obb)]
         shares = []
         for source in sources:
-            interest = np.array(
-                [
-                    (len(s.obb) + 0.7) ** source.crowd_bias * max(1, s.pixels[..., 0].size / 2**20)
-                    for s in source.samples
-                ]
-            )
+            interest = np.array([_interest(sample, source.crowd_bias) for sample in source.samples])
             shares.append(source.weight * interest / interest.sum())
         self._cumulative = np.cumsum(np.concatenate(shares))
 
     def draw(self, rng: np.random.Generator) -> Sample:
         return self.samples[np.searchsorted(self._cumulative, rng.random() * self._cumulative[-1])]
+
+
+def _interest(sample: Sample, crowd_bias: float) -> float:
+    edges = np.abs(cv2.Laplacian(sample.pyramid[3], cv2.CV_32F)) > 40
+    megapixels = sample.pixels[..., 0].size / 2**20
+    return (len(sample.obb) + 0.7) ** crowd_bias * max(1, megapixels) * (1 + 2.5 * min(float(edges.mean()) / 0.25, 1))
