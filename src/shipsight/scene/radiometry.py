@@ -34,8 +34,8 @@ def guess_sensor(blocks: Array) -> Sensor:
 def guess_units(blocks: Array, whole_numbers: bool) -> Units:
     """Tell the units by the shape of the speckle.
 
-    Multi-look speckle is gamma-distributed in power, where skewness is twice the coefficient of variation. In
-    amplitude the two are about equal, and in dB the skewness is negative.
+    Speckle is skewed to the dark side in dB, a little to the bright side in amplitude, and strongly in power, where
+    the brightest pixels also stand twice as many decades above the sea.
     """
     grey = blocks[..., 0]
     if np.mean(grey < 0) > 0.25:
@@ -44,7 +44,8 @@ def guess_units(blocks: Array, whole_numbers: bool) -> Units:
         return "amplitude"
     if _looks_logarithmic(grey):
         return "db"
-    return "power" if np.median(_skewness(grey) / np.maximum(_variation(grey), 1e-6)) > 1.4 else "amplitude"
+    decades = np.log10(np.quantile(grey, 0.9999) / max(np.quantile(grey.mean(axis=1), 0.2), 1e-30))
+    return "power" if np.median(_skewness(grey)) + 0.3 * decades > 1.4 else "amplitude"
 
 
 def sar_stretch(blocks: Array, units: Units, nodata: float | None) -> Stretch:

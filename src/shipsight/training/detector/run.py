@@ -19,12 +19,13 @@ from shipsight.training.detector.loop import fit
 from shipsight.training.detector.networks import new_networks
 from shipsight.training.detector.recipe import DataSet
 from shipsight.training.detector.samples import Sampler, Source
+from shipsight.training.detector.sidelobes import compose_sidelobes
 from shipsight.training.detector.validation import HeldOut, validate
 
 log = logging.getLogger(__name__)
 
-HARBOUR_SHARE = 0.14
-MAX_HARBOURS = 1000
+HARBOUR_SHARE, MAX_HARBOURS = 0.14, 1200
+SIDELOBE_SHARE, MAX_SIDELOBES = 0.025, 300
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,10 @@ def _load(sets: list[DataSet], settings: Settings, options: ReadOptions) -> tupl
     if not any(len(sample.obb) for sample in samples):
         raise TrainingError(f"{sets[0].labels}: has no ships to learn from. Check the labels and --classes.")
     rng = np.random.default_rng(settings.seed)
-    if harbours := compose_harbours(samples, min(len(samples), MAX_HARBOURS), rng):
-        sources.append(Source(harbours, HARBOUR_SHARE * sum(source.weight for source in sources), crowd_bias=0.15))
+    total = sum(source.weight for source in sources)
+    composites = [
+        Source(compose_harbours(samples, min(len(samples), MAX_HARBOURS), rng), HARBOUR_SHARE * total, 0.15),
+        Source(compose_sidelobes(samples, MAX_SIDELOBES, rng), SIDELOBE_SHARE * total, 0.3),
+    ]
+    sources += [source for source in composites if source.samples]
     return sources, held_out
