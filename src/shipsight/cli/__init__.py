@@ -1,5 +1,6 @@
 """The command line: parse, call, show. Each command imports what it needs when it runs, so start-up stays short."""
 
+import gc
 import logging
 import os
 import sys
@@ -35,6 +36,7 @@ def _root(
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin on the detector's cores
+    gc.set_threshold(100_000)  # imports make many objects and no garbage
     log = logging.getLogger("shipsight")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
@@ -43,3 +45,5 @@ def main() -> None:
         app(prog_name="shipsight")
     except ShipsightError as error:
         sys.exit(f"error: {' '.join(str(error).splitlines())}")
+    finally:
+        gc.freeze()  # spares the interpreter a last sweep of every module

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +19,7 @@ class Hulls:
     taper: Array  # (N, 4)
     score: Array  # (N,)
 
-    def __getitem__(self, index: Array) -> "Hulls":
+    def __getitem__(self, index: Any) -> "Hulls":
         return Hulls(self.obb[index], self.taper[index], self.score[index])
 
     def scaled(self, factor: float, shift: tuple[float, float] = (0, 0)) -> "Hulls":

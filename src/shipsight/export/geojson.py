@@ -28,7 +28,7 @@ def _geometries(corners: Array) -> list[dict[str, Any] | None]:
     crossing = np.ptp(rings[..., 0], axis=1) > 180
     (x1, y1), (x2, y2) = (rings[:, 1] - rings[:, 0]).T, (rings[:, 2] - rings[:, 1]).T
     rings = np.where((x1 * y2 < x2 * y1)[:, None, None], rings[:, ::-1], rings)
-    placed = np.isfinite(rings).all(axis=(1, 2))
+    placed = np.isfinite(rings.sum(axis=(1, 2)))
     return [
         None if not known else _cut(ring) if crosses else {"type": "Polygon", "coordinates": [ring.tolist()]}
         for ring, known, crosses in zip(rings, placed, crossing, strict=True)

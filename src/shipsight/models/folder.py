@@ -2,9 +2,10 @@
 
 import json
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field, ValidationError
+import msgspec
+from msgspec import Meta, Struct, field
 
 from shipsight.errors import ModelError
 
@@ -12,22 +13,22 @@ FORMAT_VERSION = 1
 SHIPPED_DETECTOR = Path(__file__).parent / "weights" / "detector"
 
 
-class Thresholds(BaseModel):
-    score: float = Field(0.5, ge=0, le=1)
+class Thresholds(Struct):
+    score: Annotated[float, Meta(ge=0, le=1)] = 0.5
     """The least score that is reported by default."""
-    proposal: float = Field(0.1, gt=0, lt=1)
+    proposal: Annotated[float, Meta(gt=0, lt=1)] = 0.1
     """The least dense score that earns a look from the refiner."""
 
 
-class DetectorCard(BaseModel):
+class DetectorCard(Struct):
     format_version: int = FORMAT_VERSION
     kind: Literal["detector"] = "detector"
-    classes: list[str] = ["ship"]
+    classes: list[str] = field(default_factory=lambda: ["ship"])
     preprocessing: Literal["uint8-rgb-or-grey"] = "uint8-rgb-or-grey"
-    thresholds: Thresholds = Thresholds()
-    commands: list[str] = []
+    thresholds: Thresholds = field(default_factory=Thresholds)
+    commands: list[str] = field(default_factory=list)
     """The commands that trained it, oldest first."""
-    validation: dict[str, dict[str, float]] = {}
+    validation: dict[str, dict[str, int | float]] = field(default_factory=dict)
 
 
 def read_card(folder: Path) -> DetectorCard:
@@ -36,10 +37,9 @@ def read_card(folder: Path) -> DetectorCard:
         fields = json.loads(path.read_bytes())
         if fields["format_version"] > FORMAT_VERSION:
             raise ModelError(f"{path}: has format version {fields['format_version']}. Upgrade shipsight to load it.")
-        return DetectorCard.model_validate(fields)
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise ModelError(f"{path}: {'.'.join(map(str, first['loc']))}: {first['msg']}. Correct that field.") from error
+        return msgspec.convert(fields, DetectorCard)
+    except msgspec.ValidationError as error:
+        raise ModelError(f"{path}: {error}. Correct that field.") from error
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise ModelError(
             f"{folder}: has no readable model.json. Name a folder that `shipsight train detector` wrote."
@@ -47,4 +47,4 @@ def read_card(folder: Path) -> DetectorCard:
 
 
 def write_card(folder: Path, card: DetectorCard) -> None:
-    (folder / "model.json").write_text(card.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    (folder / "model.json").write_bytes(msgspec.json.format(msgspec.json.encode(card)) + b"\n")

@@ -1,6 +1,8 @@
 """ONNX Runtime, silenced, with one thread to a call so that callers can run one call to a core."""
 
 import os
+import threading
+from functools import cached_property
 from pathlib import Path
 
 from shipsight.errors import ModelError
@@ -14,15 +16,26 @@ onnxruntime.disable_telemetry_events()
 
 
 class Network:
+    """An ONNX file with one output. It is loaded when first called, so a network that isn't needed costs nothing."""
+
     def __init__(self, path: Path) -> None:
+        self._path = path
+        self._lock = threading.Lock()
+
+    @cached_property
+    def _session(self) -> onnxruntime.InferenceSession:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 4
         options.enable_mem_pattern = False  # it would keep a plan, and a block of memory, for each input size
         try:
-            self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+            return onnxruntime.InferenceSession(self._path, options, providers=["CPUExecutionProvider"])
         except Exception as error:  # the runtime's errors share no other base
-            raise ModelError(f"{path}: is missing or isn't an ONNX network. Copy the model folder again.") from error
+            raise ModelError(
+                f"{self._path}: is missing or isn't an ONNX network. Copy the model folder again."
+            ) from error
 
     def __call__(self, **inputs: Array) -> Array:
-        return self._session.run(None, inputs)[0]
+        with self._lock:
+            session = self._session
+        return session.run(None, inputs)[0]

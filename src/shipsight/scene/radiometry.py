@@ -23,10 +23,11 @@ def split_blocks(values: Array) -> Array:
 
 def guess_sensor(blocks: Array) -> Sensor:
     """Colour means optical. Grey means SAR if even its calmer parts have speckle."""
-    if np.ptp(blocks, axis=2).mean() > 0.02 * np.abs(blocks).mean():
+    some = blocks[:: 1 + len(blocks) // 1000].astype(np.float64)
+    grey = some[..., 0]
+    if np.abs(some - grey[..., None]).mean() > 0.02 * np.abs(grey).mean():
         return "optical"
-    grey = blocks[..., 0]
-    if grey.dtype.kind == "f" and _looks_logarithmic(grey):
+    if blocks.dtype.kind != "u" and _looks_logarithmic(grey):
         return "sar"
     return "sar" if np.quantile(_variation(grey), 0.4) > 0.05 else "optical"
 

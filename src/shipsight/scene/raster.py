@@ -49,7 +49,7 @@ class ArrayRaster:
         self._pixels = np.asarray(pixels)
         self._mask = self._pixels[..., self.roles.index("alpha")] if "alpha" in self.roles else None
         if np.ma.is_masked(pixels):
-            self._mask = ~np.ma.getmaskarray(pixels).any(axis=2)
+            self._mask = np.logical_not(np.ma.getmaskarray(pixels).any(axis=2))
 
     def read(self, window: Window, bands: Sequence[int]) -> tuple[Array, Array | None]:
         part = self._pixels[window.slices()]

@@ -78,7 +78,7 @@ class Scene:
 
         options, stretch = self._options, self.stretch
         parts = [said("SAR" if self.sensor == "sar" else "optical", options.sensor or options.units)]
-        if len(self._raster.roles) > 1:
+        if len(self._raster.roles) > 1 and (options.bands or "red" not in self._raster.roles):
             parts.append(f"band{'s' * (self.channels > 1)} {','.join(str(band + 1) for band in self._bands)}")
         if stretch.units:
             parts.append(said(f"in {stretch.units.replace('db', 'dB')}", options.units))
@@ -114,6 +114,8 @@ class Scene:
         if mask is not None:
             valid &= mask[..., None] != 0
         blocks, valid = radiometry.split_blocks(values), radiometry.split_blocks(valid)
+        if valid.all():
+            return blocks
         dark_sea = radiometry.split_blocks(values == 0) & (valid.mean(axis=(1, 2), keepdims=True) > 0.75)
         return blocks[(valid | dark_sea).all(axis=(1, 2))]
 

@@ -61,7 +61,9 @@ def _decode_picture(path: Path) -> Raster:
         pixels = None
     if pixels is None:
         raise SceneError(f"{path}: is truncated, damaged or not an image. Give a complete JPEG, PNG, TIFF or JP2 file.")
-    return ArrayRaster(pixels, str(path), ("gray",) if pixels.ndim == 2 else ("blue", "green", "red"))
+    if pixels.ndim == 2:
+        return ArrayRaster(pixels, str(path))
+    return ArrayRaster(cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB), str(path), ("red", "green", "blue"))
 
 
 def image_size(path: Path) -> tuple[int, int]:

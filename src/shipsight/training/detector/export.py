@@ -4,11 +4,12 @@ import contextlib
 import logging
 import warnings
 from pathlib import Path
+from typing import Any
 
 import onnx
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor, nn
 from torch.export import Dim
 
@@ -30,7 +31,7 @@ def load_weights(networks: nn.ModuleDict, folder: Path) -> None:
 def export_networks(networks: nn.ModuleDict, folder: Path) -> None:
     """Write the ONNX files that detection runs, and the weights that further training starts from."""
     networks.cpu().eval()
-    save_file({name: value.contiguous() for name, value in networks.state_dict().items()}, folder / WEIGHTS)
+    (folder / WEIGHTS).write_bytes(save({name: value.contiguous() for name, value in networks.state_dict().items()}))
     dense = networks["dense"]
     assert isinstance(dense, Dense)
     any_size = {1: ALIGN * Dim("rows"), 2: ALIGN * Dim("columns")}
@@ -45,7 +46,7 @@ def export_networks(networks: nn.ModuleDict, folder: Path) -> None:
     _export(networks["refiner"], views, {0: Dim.DYNAMIC}, folder / "refiner.onnx")
 
 
-def _export(network: nn.Module, inputs: dict[str, Tensor], free_axes: dict[int, object], path: Path) -> None:
+def _export(network: nn.Module, inputs: dict[str, Tensor], free_axes: dict[int, Any], path: Path) -> None:
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"), contextlib.redirect_stdout(None):
         program = torch.onnx.export(

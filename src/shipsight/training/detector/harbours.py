@@ -61,7 +61,7 @@ class Harbour:
         region, (width, height) = np.s_[low[1] : high[1], low[0] : high[0]], high - low
         fine = np.zeros((height * 4, width * 4), np.uint8)
         cv2.fillPoly(fine, [((outline - low) * 4 - 0.5).round().astype(np.int32)], 255)
-        alpha = cv2.resize(fine, (width, height), interpolation=cv2.INTER_AREA) / np.float32(255)
+        alpha: Array = cv2.resize(fine, (width, height), interpolation=cv2.INTER_AREA) / np.float32(255)
         hull = alpha > 0.5
         if not hull.any() or self.taken[region][hull].mean() > 0.08 or self.water[region][hull].mean() < 0.8:
             return False

@@ -78,7 +78,7 @@ def fit(
     report: Callable[[str], None],
 ) -> None:
     """Train `networks` in place until `seconds` are spent, counting those that `checkpoint` already holds."""
-    saved = torch.load(checkpoint, map_location=device) if checkpoint.exists() else {"seconds": 0.0}
+    saved: dict[str, Any] = torch.load(checkpoint, map_location=device) if checkpoint.exists() else {"seconds": 0.0}
     networks.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     banks = Bank(30_000), Bank(6_000)
     rngs = np.random.default_rng([seed, int(saved["seconds"])]).spawn(2)
