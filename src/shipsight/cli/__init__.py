@@ -6,32 +6,20 @@ import os
 import sys
 from typing import Annotated
 
-from typer import Exit, Option, Typer
+import click
 
 from shipsight.cli import data, demo, detect, evaluate, train
 from shipsight.errors import ShipsightError
 
-app = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-app.command()(demo.demo)
-app.command()(detect.detect)
-app.add_typer(data.app, name="data")
-app.add_typer(train.app, name="train")
-app.add_typer(evaluate.app, name="eval")
 
-
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        sys.stdout.write(f"shipsight {version('shipsight')}\n")
-        raise Exit
-
-
-@app.callback()
-def _root(
-    version: Annotated[bool, Option("--version", callback=_show_version, help="Show the version.")] = False,
-) -> None:
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 110})
+@click.version_option(package_name="shipsight")
+def app() -> None:
     """Find ships in optical and SAR satellite images."""
+
+
+for command in (demo.demo, detect.detect, data.data, train.train, evaluate.evaluate):
+    app.add_command(command)
 
 
 def main() -> None:

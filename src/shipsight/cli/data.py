@@ -1,9 +1,9 @@
 """`shipsight data`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from typer import Argument, Option, Typer
+import click
 
 from shipsight.cli import options
 from shipsight.cli.display import counted, tell
@@ -11,23 +11,22 @@ from shipsight.errors import OutputError
 
 if TYPE_CHECKING:
     from shipsight.labels import LabelledImage
-
-app = Typer(help="Convert and look at labels.", no_args_is_help=True)
-
-Labels = Annotated[Path, Argument(help="A label file or a folder of them, in any format.")]
+    from shipsight.scene import ReadOptions
 
 
-@app.command()
-def convert(
-    labels: Labels,
-    out: Annotated[Path, Option("--out", "-o", help="A .json file for COCO, or else a folder.")],
-    format: Annotated[
-        str | None, Option(help="coco, coco-rle, dota, yolo, yolo-obb, yolo-polygon, voc or hrsc.")
-    ] = None,
-    images: options.Images = None,
-    classes: options.Classes = None,
-) -> None:
-    """Convert labels to another format. Every class is kept unless --classes names some."""
+@click.group()
+def data() -> None:
+    """Convert and look at labels."""
+
+
+@data.command()
+@options.labels
+@click.option("-o", "--out", type=options.PATH, required=True, help="A .json file for COCO, or else a folder.")
+@click.option("--format", help=f"{options.LABEL_FORMATS}.")
+@options.images
+@options.classes
+def convert(labels: Path, out: Path, format: str | None, images: Path | None, classes: list[str] | None) -> None:
+    """Convert a label file or folder to another format. Every class is kept unless --classes names some."""
     from shipsight.labels import write_labels
 
     if out.resolve() == labels.resolve():
@@ -37,18 +36,15 @@ def convert(
     _tell_written(dataset, out)
 
 
-@app.command()
+@data.command()
+@options.labels
+@click.option("-o", "--out", type=options.PATH, default="shipsight-labels", help="A folder, or a .png for one image.")
+@click.option("--limit", type=click.IntRange(1), help="Draw only this many images.")
+@options.images
+@options.classes
+@options.reading
 def show(
-    labels: Labels,
-    out: Annotated[Path, Option("--out", "-o", help="A folder, or a .png for one image.")] = Path("shipsight-labels"),
-    limit: Annotated[int | None, Option(min=1, help="Draw only this many images.")] = None,
-    images: options.Images = None,
-    classes: options.Classes = None,
-    sensor: options.Sensor = None,
-    bands: options.Bands = None,
-    units: options.Units = None,
-    stretch: options.Stretch = None,
-    nodata: options.Nodata = None,
+    labels: Path, out: Path, limit: int | None, images: Path | None, classes: list[str] | None, reading: "ReadOptions"
 ) -> None:
     """Draw labels on their images."""
     from shipsight.export import check_output
@@ -58,14 +54,14 @@ def show(
     dataset = _read(labels, images, classes)[:limit]
     check_output(out, "png", [image.require_file() for image in dataset])
     with staged(out) as draft:
-        write_labelled(dataset, draft, options.read_options(sensor, bands, units, stretch, nodata))
+        write_labelled(dataset, draft, reading)
     _tell_written(dataset, out)
 
 
-def _read(labels: Path, images: Path | None, classes: str | None) -> list["LabelledImage"]:
+def _read(labels: Path, images: Path | None, classes: list[str] | None) -> list["LabelledImage"]:
     from shipsight.labels import keep_ships, read_labels
 
-    return keep_ships(read_labels(labels, images), options.names(classes) or ["all"], labels)
+    return keep_ships(read_labels(labels, images), classes or ["all"], labels)
 
 
 def _tell_written(dataset: list["LabelledImage"], out: Path) -> None:

@@ -1,18 +1,18 @@
 """`shipsight demo`."""
 
 from pathlib import Path
-from typing import Annotated
 
-from typer import Option
+import click
 
+from shipsight.cli import options
 from shipsight.cli.detect import deliver
 from shipsight.cli.display import counted, tell
 
 
-def demo(
-    out: Annotated[Path, Option("--out", "-o", help="The folder to write to.")] = Path("shipsight-demo"),
-    seed: Annotated[int, Option(min=0, help="Another number gives another scene.")] = 0,
-) -> None:
+@click.command()
+@click.option("-o", "--out", type=options.PATH, default="shipsight-demo", help="The folder to write to.")
+@click.option("--seed", type=click.IntRange(0), default=0, help="Another number gives another scene.")
+def demo(out: Path, seed: int) -> None:
     """Generate a radar scene with a coast and ships, search it, and write GeoJSON and a picture."""
     from shipsight.pipeline import detect
     from shipsight.scene.generated import generate_scene, write_geotiff

@@ -1,57 +1,61 @@
 """`shipsight detect`."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING
 
-from typer import Argument, Option
+import click
 
 from shipsight.cli import options
 from shipsight.cli.display import counted, print_table, progress_bar, tell
 from shipsight.errors import OutputError
 
 if TYPE_CHECKING:
+    from shipsight.scene import ReadOptions
     from shipsight.ships import Ships
 
 TABLE_ROWS = 20
 READINGS_SHOWN = 5
 
 
+@click.command()
+@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
+@click.option(
+    "-o",
+    "--out",
+    type=options.PATH,
+    multiple=True,
+    help="A .csv, .geojson, .png, .json (COCO), .txt (DOTA) or .xml (VOC) file. May be repeated.",
+)
+@click.option("--format", help=f"csv, geojson, png, {options.LABEL_FORMATS}. Default: by the extension.")
+@options.min_score
+@options.choice("--engine", "fast", default="fast", expose_value=False, help="The detector to use.")
+@options.model
+@options.reading
 def detect(
-    inputs: Annotated[list[str], Argument(metavar="INPUT...", help="Images, or folders of them.")],
-    out: Annotated[
-        list[Path] | None,
-        Option("--out", "-o", help=".csv, .geojson, .png, .json (COCO), .txt (DOTA) or .xml (VOC). May be repeated."),
-    ] = None,
-    format: Annotated[
-        str | None,
-        Option(help="csv, geojson, png, coco, coco-rle, dota, yolo, yolo-obb, yolo-polygon, voc or hrsc."),
-    ] = None,
-    min_score: options.MinScore = None,
-    engine: Annotated[Literal["fast"], Option(help="The detector to use.")] = "fast",
-    model: options.Model = None,
-    sensor: options.Sensor = None,
-    bands: options.Bands = None,
-    units: options.Units = None,
-    stretch: options.Stretch = None,
-    nodata: options.Nodata = None,
+    inputs: Sequence[str],
+    out: Sequence[Path],
+    format: str | None,
+    min_score: float | None,
+    model: Path | None,
+    reading: "ReadOptions",
 ) -> None:
-    """Find the ships in images. Without -o, print a short table."""
+    """Find the ships in images or folders of them. Without -o, print a short table."""
     from shipsight import export, pipeline
 
-    reading = options.read_options(sensor, bands, units, stretch, nodata)
     images = pipeline.list_inputs(inputs)
-    if format and len(out or []) != 1:
+    if format and len(out) != 1:
         raise OutputError("--format describes one output. Give exactly one -o.")
-    for path in out or []:
+    for path in out:
         export.check_output(path, format, [Path(image) for image in images])
     with progress_bar("Searching") as advance:
         ships = pipeline.detect(images, min_score=min_score, model=model, progress=advance, **asdict(reading))
-    deliver(ships, out or [], format)
+    deliver(ships, out, format)
 
 
-def deliver(ships: "Ships", out: list[Path], format: str | None = None) -> None:
+def deliver(ships: "Ships", out: Sequence[Path], format: str | None = None) -> None:
     """Write the ships to each output or else print them, and say how the images were read."""
     for path in out:
         ships.save(path, format)

@@ -3,34 +3,47 @@
 import json
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING
 
-from typer import Argument, BadParameter, Option, Typer
+import click
 
 from shipsight.cli import options
 from shipsight.cli.display import counted, print_table, progress_bar, tell
 
-app = Typer(help="Measure a model, or another tool's results.", no_args_is_help=True)
+if TYPE_CHECKING:
+    from shipsight.evaluation.detection import Rule
+    from shipsight.scene import ReadOptions
 
 HEADER = ("boxes", "AP40", "AP50", "AP60", "AP50:95", "precision", "recall", "F1")
 
 
-@app.command()
+@click.group("eval")
+def evaluate() -> None:
+    """Measure a model, or another tool's results."""
+
+
+@evaluate.command()
+@options.labels
+@click.option("--predictions", type=options.PATH, help="Results to score, in place of running a model.")
+@options.model
+@options.min_score
+@options.choice("--rule", "voc12", "voc07", "coco", default="voc12", help="How AP is taken from the curve.")
+@click.option("--curve", type=options.PATH, metavar="PNG", help="Draw the precision-recall curves here.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@options.images
+@options.classes
+@options.reading
 def detect(
-    labels: Annotated[Path, Argument(help="The true labels, in any format.")],
-    predictions: Annotated[Path | None, Option(help="Results to score, in place of running a model.")] = None,
-    model: options.Model = None,
-    min_score: options.MinScore = None,
-    rule: Annotated[Literal["voc12", "voc07", "coco"], Option(help="How AP is taken from the curve.")] = "voc12",
-    curve: Annotated[Path | None, Option(metavar="PNG", help="Draw the precision-recall curves here.")] = None,
-    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
-    images: options.Images = None,
-    classes: options.Classes = None,
-    sensor: options.Sensor = None,
-    bands: options.Bands = None,
-    units: options.Units = None,
-    stretch: options.Stretch = None,
-    nodata: options.Nodata = None,
+    labels: Path,
+    predictions: Path | None,
+    model: Path | None,
+    min_score: float | None,
+    rule: "Rule",
+    curve: Path | None,
+    as_json: bool,
+    images: Path | None,
+    classes: list[str] | None,
+    reading: "ReadOptions",
 ) -> None:
     """AP, precision, recall and F1 for horizontal and oriented boxes."""
     from shipsight.evaluation.curve import draw_curves
@@ -43,16 +56,16 @@ def detect(
     from shipsight.models.folder import SHIPPED_DETECTOR, read_card
 
     if predictions and model:
-        raise BadParameter("give --predictions or --model, not both.")
+        raise click.BadParameter("give --predictions or --model, not both.")
     if curve and curve.suffix.lower() != ".png":
-        raise BadParameter("the curve is a picture, so its name must end in .png.", param_hint="--curve")
-    truth = keep_ships(read_labels(labels, images), options.names(classes), labels)
+        raise click.BadParameter("the curve is a picture, so its name must end in .png.", param_hint="--curve")
+    truth = keep_ships(read_labels(labels, images), classes, labels)
     if predictions:
-        pairs = pair_up(read_predictions(predictions, labels, images, options.names(classes)), truth, predictions)
+        pairs = pair_up(read_predictions(predictions, labels, images, classes), truth, predictions)
         min_score = min_score or 0
     else:
         with progress_bar("Searching") as advance:
-            pairs = predict(truth, model, options.read_options(sensor, bands, units, stretch, nodata), advance)
+            pairs = predict(truth, model, reading, advance)
         min_score = read_card(model or SHIPPED_DETECTOR).thresholds.score if min_score is None else min_score
     rankings = {"hbb": rank(pairs, "hbb"), "obb": rank(pairs, "obb")}
     measures = {boxes: summarise(ranking, min_score, rule) for boxes, ranking in rankings.items()}

@@ -1,49 +1,64 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
+from typing import Any
 
-from typer import BadParameter, Option
+import click
 
-if TYPE_CHECKING:
-    from shipsight.scene import ReadOptions
-
-Number = TypeVar("Number", int, float)
-
-READING = "How to read the images (by default, worked out from each file)"
-
-Sensor = Annotated[Literal["sar", "optical"] | None, Option(help="The kind of image.", rich_help_panel=READING)]
-Bands = Annotated[
-    str | None,
-    Option(metavar="4,3,2", help="One band, or red, green and blue; counted from 1.", rich_help_panel=READING),
-]
-Units = Annotated[
-    Literal["amplitude", "power", "db"] | None, Option(help="What SAR values are.", rich_help_panel=READING)
-]
-Stretch = Annotated[
-    str | None, Option(metavar="BLACK,WHITE", help="The values to show as black and white.", rich_help_panel=READING)
-]
-Nodata = Annotated[float | None, Option(help="The value that marks missing data.", rich_help_panel=READING)]
-
-Model = Annotated[Path | None, Option(metavar="DIR", help="A model folder, in place of the shipped one.")]
-MinScore = Annotated[float | None, Option(min=0, max=1, help="The least score to count. Default: the model's own.")]
-Images = Annotated[Path | None, Option(help="The images' folder, or the raster under GeoJSON or GeoPackage labels.")]
-Classes = Annotated[str | None, Option(metavar="ship,boat", help="The classes that count as ships, or all.")]
+PATH = click.Path(path_type=Path)
+LABEL_FORMATS = "coco, coco-rle, dota, yolo, yolo-obb, yolo-polygon, voc or hrsc"
 
 
-def names(text: str | None) -> list[str] | None:
-    return [name.strip() for name in text.split(",")] if text else None
+def comma_list(kind: Callable[[str], Any]) -> Callable[[click.Context, click.Parameter, str | None], Any]:
+    def parse(_context: click.Context, _parameter: click.Parameter, text: str | None) -> list[Any] | None:
+        try:
+            return [kind(item.strip()) for item in text.split(",")] if text else None
+        except ValueError:
+            raise click.BadParameter(f"{text!r} isn't numbers with commas between them.") from None
+
+    return parse
 
 
-def _numbers(text: str | None, kind: Callable[[str], Number], flag: str) -> tuple[Number, ...] | None:
-    try:
-        return tuple(map(kind, text.split(","))) if text else None
-    except ValueError:
-        raise BadParameter(f"{text!r} isn't numbers with commas between them.", param_hint=flag) from None
+def choice(flag: str, *values: str, **settings: Any) -> Any:
+    return click.option(flag, type=click.Choice(values, case_sensitive=False), **settings)
 
 
-def read_options(sensor: Sensor, bands: Bands, units: Units, stretch: Stretch, nodata: Nodata) -> "ReadOptions":
-    from shipsight.scene import ReadOptions
+labels = click.argument("labels", type=PATH)
+model = click.option("--model", type=PATH, metavar="DIR", help="A model folder, in place of the shipped one.")
+min_score = click.option(
+    "--min-score", type=click.FloatRange(0, 1), metavar="S", help="The least score to count. Default: the model's own."
+)
+images = click.option(
+    "--images", type=PATH, help="The images' folder, or the raster under GeoJSON or GeoPackage labels."
+)
+classes = click.option(
+    "--classes", callback=comma_list(str), metavar="ship,boat", help="The classes that count as ships, or all."
+)
 
-    return ReadOptions(sensor, _numbers(bands, int, "--bands"), units, _numbers(stretch, float, "--stretch"), nodata)
+_READING = {
+    "sensor": choice("--sensor", "sar", "optical", help="The kind of image. Default: worked out from each file."),
+    "bands": click.option(
+        "--bands", callback=comma_list(int), metavar="4,3,2", help="One band, or red, green and blue."
+    ),
+    "units": choice("--units", "amplitude", "power", "db", help="What SAR values are."),
+    "stretch": click.option("--stretch", callback=comma_list(float), metavar="LOW,HIGH", help="Black and white."),
+    "nodata": click.option("--nodata", type=float, help="The value that marks missing data."),
+}
+
+
+def reading(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options that say how to read images, and pass them to the command as one `reading` argument."""
+
+    @wraps(command)
+    def gathered(**arguments: Any) -> None:
+        from shipsight.scene import ReadOptions
+
+        overrides = {name: arguments.pop(name) for name in _READING}
+        command(reading=ReadOptions(**overrides), **arguments)
+
+    decorated: Callable[..., None] = gathered
+    for option in reversed(_READING.values()):
+        decorated = option(decorated)
+    return decorated

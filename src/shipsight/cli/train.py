@@ -2,48 +2,77 @@
 
 import shlex
 import sys
+from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Any
 
-from typer import Argument, Option, Typer
+import click
 
 from shipsight.cli import options
 from shipsight.cli.display import print_table, tell
 from shipsight.errors import TrainingError
 
-app = Typer(help="Train a model on your own labels.", no_args_is_help=True)
+if TYPE_CHECKING:
+    from shipsight.scene import ReadOptions
+    from shipsight.training.detector.recipe import Boxes
 
 FINE_TUNING_RATE = 0.25
 
 
-@app.command()
+@click.group()
+def train() -> None:
+    """Train a model on your own labels."""
+
+
+@train.command()
+@click.argument("data", type=options.PATH, nargs=-1, required=True)
+@click.option("-o", "--out", type=options.PATH, required=True, help="The model folder to write.")
+@click.option("--from", "start", default="shipped", help="shipped, scratch, or a model folder.")
+@click.option("--minutes", type=click.FloatRange(0.01), default=10.0, help="How long to train.")
+@click.option("--resume", is_flag=True, help="Continue the unfinished run in the folder.")
+@options.choice(
+    "--boxes",
+    "tight",
+    "upright",
+    "loose",
+    default="tight",
+    help="Horizontal boxes hug ships at any angle, hug ships that lie upright, or only mark them.",
+)
+@options.images
+@options.classes
+@click.option("--root", type=options.PATH, help="The folder that a recipe's paths start from.")
+@click.option(
+    "--validation",
+    "validation_share",
+    type=click.FloatRange(0, 0.5),
+    default=0.08,
+    help="The share of images to hold out.",
+)
+@click.option(
+    "--rate",
+    type=click.FloatRange(0),
+    help=f"Scales the learning rate. Default: 1 from scratch, else {FINE_TUNING_RATE}.",
+)
+@options.choice("--device", "auto", "cpu", "cuda", default="auto", help="Where to train.")
+@click.option("--seed", type=click.IntRange(0), default=0, help="Seeds the first weights and the crops.")
+@options.reading
 def detector(
-    data: Annotated[list[Path], Argument(help="Labels in any format, or a .toml recipe that lists several sets.")],
-    out: Annotated[Path, Option("--out", "-o", help="The model folder to write.")],
-    start: Annotated[str, Option("--from", help="shipped, scratch, or a model folder.")] = "shipped",
-    minutes: Annotated[float, Option(min=0.01, help="How long to train.")] = 10,
-    resume: Annotated[bool, Option("--resume", help="Continue the unfinished run in the folder.")] = False,
-    boxes: Annotated[
-        Literal["tight", "upright", "loose"],
-        Option(help="Horizontal boxes hug ships at any angle, hug ships that lie upright, or only mark them."),
-    ] = "tight",
-    images: options.Images = None,
-    classes: options.Classes = None,
-    root: Annotated[Path | None, Option(help="The folder that a recipe's paths start from.")] = None,
-    validation: Annotated[float, Option(min=0, max=0.5, help="The share of images to hold out.")] = 0.08,
-    rate: Annotated[
-        float | None, Option(min=0, help=f"Scales the learning rate. Default: 1 from scratch, else {FINE_TUNING_RATE}.")
-    ] = None,
-    device: Annotated[Literal["auto", "cpu", "cuda"], Option(help="Where to train.")] = "auto",
-    seed: Annotated[int, Option(min=0, help="Seeds the first weights and the crops.")] = 0,
-    sensor: options.Sensor = None,
-    bands: options.Bands = None,
-    units: options.Units = None,
-    stretch: options.Stretch = None,
-    nodata: options.Nodata = None,
+    data: Sequence[Path],
+    out: Path,
+    start: str,
+    boxes: "Boxes",
+    images: Path | None,
+    classes: list[str] | None,
+    root: Path | None,
+    rate: float | None,
+    reading: "ReadOptions",
+    **schedule: Any,
 ) -> None:
-    """Train the ship detector, and export a folder that --model loads."""
+    """Train the ship detector, and export a folder that --model loads.
+
+    DATA is labels in any format, or a .toml recipe that lists several sets.
+    """
     if not all(map(find_spec, ("torch", "onnxscript", "safetensors"))):
         raise TrainingError('training needs the train extra. In the checkout, run: pip install ".[train]"')
     from shipsight.models.folder import SHIPPED_DETECTOR
@@ -52,14 +81,14 @@ def detector(
 
     sets = []
     for path in data:
-        plain = DataSet(labels=path, images=images, classes=options.names(classes), boxes=boxes)
+        plain = DataSet(labels=path, images=images, classes=classes, boxes=boxes)
         sets += read_recipe(path, root) if path.suffix == ".toml" else [plain]
     origin = {"scratch": None, "shipped": SHIPPED_DETECTOR}.get(start, Path(start))
     if rate is None:
         rate = FINE_TUNING_RATE if origin else 1
     command = shlex.join(["shipsight", *(word for word in sys.argv[1:] if word != "--resume")])
-    settings = Settings(minutes, origin, rate, validation, device, seed, resume, command)
-    card = train_detector(sets, out, settings, options.read_options(sensor, bands, units, stretch, nodata))
+    settings = Settings(start=origin, rate=rate, command=command, **schedule)
+    card = train_detector(sets, out, settings, reading)
     if card.validation:
         keys = ("ships", "ap50", "f1", "false_ships")
         rows = [
