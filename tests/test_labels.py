@@ -105,6 +105,12 @@ def test_a_roboflow_export_mixes_shapes_and_omits_empty_files(tmp_path):
     assert (full.labels[0].hbb.tolist(), empty.labels) == ([80, 45, 120, 55], [])
 
 
+def test_a_box_stays_a_box_through_a_format_of_corners(pictures, tmp_path):
+    labels = [Label.of_box([10, 20, 50, 70], "ship"), Label(geometry.obb_to_corners(OBB)[0], "obb")]
+    (image,) = through([LabelledImage(pictures / "a.png", SIZE, labels)], "dota", tmp_path, pictures)
+    assert [label.is_box for label in image.labels] == [True, False]
+
+
 def test_hrsc_angles_turn_clockwise_on_screen(tmp_path):
     fields = {"Class_ID": 100000007, "mbox_cx": 50, "mbox_cy": 50, "mbox_w": 40, "mbox_h": 2, "mbox_ang": 0.7854}
     body = "".join(f"<{tag}>{value}</{tag}>" for tag, value in fields.items())

@@ -51,6 +51,12 @@ def test_a_nodata_border_is_black_and_holds_no_ships(generated, ships, tmp_path,
     assert f1(shipsight.detect(tmp_path / "border.tif").corners_xy - 128, ships.corners_xy) > 0.94
 
 
+def test_white_nodata_blanks_the_border_but_not_white_ships(grey, tmp_path):
+    write_geotiff(tmp_path / "white.tif", np.pad(grey, 20, constant_values=255), nodata=255)
+    assert (grey == 255).sum() > 1000
+    assert (read(tmp_path / "white.tif")[..., 0] == np.pad(grey, 20)).all()
+
+
 def test_the_stretch_finds_data_in_a_mostly_empty_scene(generated):
     scene = np.zeros((9000, 9000), np.uint16)
     scene[1000:1600, 1000:1800] = generated.amplitude

@@ -4,7 +4,6 @@ import gc
 import logging
 import os
 import sys
-from typing import Annotated
 
 import click
 

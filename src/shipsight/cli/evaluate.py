@@ -83,5 +83,5 @@ def detect(
             f"{counted(ships, 'ship')} in {counted(len(truth), 'image')}. AP by the {rule} rule; "
             f"precision, recall and F1 at IoU 0.5 and score {min_score:g} or more."
         )
-    if ships and all(label.kind == "box" for image in truth for label in image.labels):
+    if ships and all(label.is_box for image in truth for label in image.labels):
         tell("The labels are horizontal boxes, so the OBB figures hold only if every ship lies upright.")

@@ -33,6 +33,8 @@ class Label:
     def __post_init__(self) -> None:
         if len(self.points) < 3 or not np.isfinite(self.points).all():
             raise ValueError("a shape needs three or more finite points")
+        if self.score is not None and not np.isfinite(self.score):
+            raise ValueError(f"the score is {self.score}")
 
     @classmethod
     def of_box(cls, hbb: Iterable[float], name: str, difficult: bool = False, score: float | None = None) -> "Label":
@@ -53,6 +55,12 @@ class Label:
             if np.ptp(np.hypot(*diagonals.T)) < 0.05 and np.ptp(midpoints, axis=0).max() < 0.05:
                 return self.points
         return geometry.smallest_rectangle(self.points)
+
+    @property
+    def is_box(self) -> bool:
+        """Whether this is a horizontal box, even one that a format of corners has turned into four points."""
+        sides = np.abs(self.points - np.roll(self.points, 1, axis=0))
+        return len(self.points) == 4 and bool(sides.min(axis=1).max() < 1e-3)
 
     @property
     def hbb(self) -> Array:

@@ -79,7 +79,8 @@ class Scene:
         options, stretch = self._options, self.stretch
         parts = [said("SAR" if self.sensor == "sar" else "optical", options.sensor or options.units)]
         if len(self._raster.roles) > 1 and (options.bands or "red" not in self._raster.roles):
-            parts.append(f"band{'s' * (self.channels > 1)} {','.join(str(band + 1) for band in self._bands)}")
+            numbers = ",".join(str(band + 1) for band in self._bands)
+            parts.append(said(f"band{'s' * (self.channels > 1)} {numbers}", options.bands))
         if stretch.units:
             parts.append(said(f"in {stretch.units.replace('db', 'dB')}", options.units))
         if (stretch.black, stretch.white) == (0, 255):

@@ -12,6 +12,8 @@ from shipsight.geometry import Array
 Sensor = Literal["sar", "optical"]
 Units = Literal["amplitude", "power", "db"]
 
+MAX_SATURATED_SHIP = 10_000  # pixels
+
 
 def to_amplitude(values: Array, units: Units | None) -> Array:
     if units == "db":
@@ -32,24 +34,41 @@ class Stretch:
     def __call__(self, values: Array) -> Array:
         """(H, W, C) values of any real type to uint8."""
         if values.dtype == np.uint8:
-            return cv2.LUT(values, self._table[:256]).reshape(values.shape)
+            pixels = cv2.LUT(values, self._byte_table).reshape(values.shape)
+            if self.nodata:
+                pixels[_fill_areas(values, self.nodata)] = 0
+            return pixels
         if values.dtype != np.uint16:
-            return self._compute(values)
+            return self._compute(values, self.nodata)
         if (self.black, self.gamma) == (0, 1) and self.units in (None, "amplitude") and not self.nodata:
             return cv2.convertScaleAbs(values, alpha=255 / self.white).reshape(values.shape)  # 10x the table's speed
         return self._table[values]
 
     @cached_property
     def _table(self) -> Array:
-        return self._compute(np.arange(1 << 16))
+        return self._compute(np.arange(1 << 16), self.nodata)
 
-    def _compute(self, values: Array) -> Array:
+    @cached_property
+    def _byte_table(self) -> Array:
+        return self._compute(np.arange(1 << 8), None)
+
+    def _compute(self, values: Array, nodata: float | None) -> Array:
         with np.errstate(over="ignore", invalid="ignore"):
             share = (to_amplitude(values.astype(np.float32), self.units) - self.black) / (self.white - self.black)
             np.clip(share, 0, 1, out=share)
             if self.gamma != 1:
                 share **= self.gamma
-            return (share * 255 + 0.5).astype(np.uint8) * has_data(values, self.nodata)
+            return (share * 255 + 0.5).astype(np.uint8) * has_data(values, nodata)
+
+
+def _fill_areas(values: Array, nodata: float) -> Array:
+    """Where an 8-bit nodata value is fill. A white ship has the value 255 too, but is small and away from the edge."""
+    tagged = np.all(values == nodata, axis=2).astype(np.uint8)
+    _, patches, stats, _ = cv2.connectedComponentsWithStats(tagged)
+    fill = stats[:, cv2.CC_STAT_AREA] > MAX_SATURATED_SHIP
+    fill[np.concatenate([patches[0], patches[-1], patches[:, 0], patches[:, -1]])] = True
+    fill[0] = False
+    return fill[patches]
 
 
 def has_data(values: Array, nodata: float | None) -> Array:

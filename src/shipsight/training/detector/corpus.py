@@ -49,9 +49,9 @@ def load_samples(image: LabelledImage, boxes: Boxes, options: ReadOptions) -> It
 
 def _ship(label: Label, origin: Array, boxes: Boxes, pyramid: Pyramid) -> tuple[Array, Trust, Array]:
     points = label.points - origin
-    if label.kind == "box" and boxes == "tight":
+    if label.is_box and boxes == "tight":
         return orient_tight(pyramid, geometry.envelope(points)), Trust.HBB, points
-    if label.kind == "box" and boxes == "loose":
+    if label.is_box and boxes == "loose":
         return orient_loose(pyramid, geometry.envelope(points)), Trust.POSITION, points
     obb = geometry.corners_to_obb(label.corners[None] - origin)[0]
     return obb, Trust.OUTLINE if label.kind == "outline" else Trust.OBB, points

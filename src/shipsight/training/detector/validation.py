@@ -26,7 +26,7 @@ def validate(card: DetectorCard, model: Path, held_out: list[HeldOut], options: 
     """Record each set's measures in `card`, and set its threshold to the one with the best F1 over all of them."""
     rankings = {}
     for name, images, boxes in held_out:
-        unoriented = boxes == "tight" and any(label.kind == "box" for image in images for label in image.labels)
+        unoriented = boxes == "tight" and all(label.is_box for image in images for label in image.labels)
         rankings[name] = rank(predict(images, model, options), "hbb" if unoriented else "obb", [0.5])[0.5]
     ships = sum(ranking.ships for ranking in rankings.values())
     if ships >= MIN_SHIPS_TO_CALIBRATE:
