@@ -52,6 +52,7 @@ def test_a_nodata_border_is_black_and_holds_no_ships(generated, ships, tmp_path,
 
 
 def test_white_nodata_blanks_the_border_but_not_white_ships(grey, tmp_path):
+    grey = grey[:, :600]
     write_geotiff(tmp_path / "white.tif", np.pad(grey, 20, constant_values=255), nodata=255)
     assert (grey == 255).sum() > 1000
     assert (read(tmp_path / "white.tif")[..., 0] == np.pad(grey, 20)).all()

@@ -21,7 +21,8 @@ HALO = ALIGN
 SEAM_SLACK = 8  # two windows may place one ship on each other's side of their seam
 PROPOSAL_IOU = 0.5
 BATCH = 32
-DENSE_SHARE = 0.3
+DENSE_SHARE, SECOND_SHARE = 0.3, 0.4  # of the final logit; the first look has the rest
+MIN_LOGIT, SECOND_LOOK_LOGIT = -4.6, -1.5  # scores of 0.01 and 0.18
 
 
 class Detector:
@@ -54,10 +55,18 @@ class Detector:
         least = self.card.thresholds.proposal
         return read_proposals(maps, np.log(least / (1 - least)))
 
-    def _refine(self, pyramid: Pyramid, obb: Array, dense_logit: Array) -> Hulls:
-        logit, obb, taper = self._look(pyramid, obb)
-        score = 1 / (1 + np.exp(-np.clip(DENSE_SHARE * dense_logit + (1 - DENSE_SHARE) * logit, -30, 30)))
-        return Hulls(obb, taper, score)
+    def _refine(self, pyramid: Pyramid, proposals: Array, dense_logit: Array) -> Hulls:
+        """Look at every proposal, then again at those that may be ships: from the corrected box and the other end."""
+        first, obb, taper = self._look(pyramid, proposals)
+        logit = DENSE_SHARE * dense_logit + (1 - DENSE_SHARE) * first
+        kept = np.flatnonzero(logit > MIN_LOGIT)
+        kept = kept[suppress(obb[kept], logit[kept], PROPOSAL_IOU)]
+        again = kept[logit[kept] > SECOND_LOOK_LOGIT]
+        turned = geometry.lengthwise(obb[again])
+        turned[:, 4] += np.pi * (np.cos(turned[:, 4] - proposals[again, 4]) > 0)
+        second, obb[again], taper[again] = self._look(pyramid, turned)
+        logit[again] += SECOND_SHARE * (second - first[again])
+        return Hulls(obb, taper, (1 + np.tanh(logit / 2)) / 2)[kept]
 
     def _look(self, pyramid: Pyramid, obb: Array) -> tuple[Array, Array, Array]:
         raw = [self._refiner(**cut_views(pyramid, obb[at : at + BATCH])) for at in range(0, len(obb), BATCH)]

@@ -111,12 +111,15 @@ class DenseTask:
             centre = np.clip(centre, inset, extent - inset)
         return Crop(sample, centre, zoom, angle, 1 if rng.random() < 0.5 else -1, size)
 
+    def render(self, crop: Crop) -> Array:
+        return restyle(self._fill_beyond(crop), crop.sample.sar, not len(crop.sample.obb), self.rng)
+
     def loss(self, network: nn.Module, device: torch.device) -> Tensor:
         size, count = BATCHES[self.rng.integers(len(BATCHES))]
         crops = [self.choose_crop(size) for _ in range(count)]
         pixels, heats, weights, cells, truths = [], [], [], [], []
         for number, crop in enumerate(crops):
-            pixels.append(restyle(self._fill_beyond(crop), crop.sample.sar, not len(crop.sample.obb), self.rng))
+            pixels.append(self.render(crop))
             obb = crop.into(crop.sample.obb)
             heat, owner, weight = cell_targets(obb, size)
             rows, columns = np.nonzero(owner >= 0)

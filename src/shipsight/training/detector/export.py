@@ -6,19 +6,24 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-import onnx
+import numpy as np
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
-from torch import Tensor, nn
+from torch import nn
 from torch.export import Dim
 
-from shipsight.detection.crops import CONTEXT_VIEW, HULL_VIEW
 from shipsight.detection.proposals import ALIGN
 from shipsight.errors import ModelError
+from shipsight.training.detector.bank import Bank
+from shipsight.training.detector.dense_task import DenseTask
 from shipsight.training.detector.networks import Dense
+from shipsight.training.detector.quantise import Batch, quantise
+from shipsight.training.detector.refiner_task import RefinerTask, refiner_inputs
+from shipsight.training.detector.samples import Sampler
 
 WEIGHTS = "weights.safetensors"
+CALIBRATION_BATCHES = 12
 
 
 def load_weights(networks: nn.ModuleDict, folder: Path) -> None:
@@ -28,25 +33,24 @@ def load_weights(networks: nn.ModuleDict, folder: Path) -> None:
         raise ModelError(f"{folder / WEIGHTS}: is missing or damaged. Copy the model folder again.") from error
 
 
-def export_networks(networks: nn.ModuleDict, folder: Path) -> None:
+def export_networks(networks: nn.ModuleDict, sampler: Sampler, folder: Path) -> None:
     """Write the ONNX files that detection runs, and the weights that further training starts from."""
     networks.cpu().eval()
     (folder / WEIGHTS).write_bytes(save({name: value.contiguous() for name, value in networks.state_dict().items()}))
     dense = networks["dense"]
     assert isinstance(dense, Dense)
-    any_size = {1: ALIGN * Dim("rows"), 2: ALIGN * Dim("columns")}
-    for name, network, channels in (("dense_rgb", dense, 3), ("dense_grey", dense.for_grey(), 1)):
-        pixels = torch.zeros(1, 4 * ALIGN, 6 * ALIGN, channels, dtype=torch.uint8)
-        _export(network, {"pixels": pixels}, any_size, folder / f"{name}.onnx")
-    views = {
-        "hull": torch.zeros(5, *HULL_VIEW[::-1], 3, dtype=torch.uint8),
-        "context": torch.zeros(5, *CONTEXT_VIEW[::-1], 3, dtype=torch.uint8),
-        "size": torch.ones(5, 2),
-    }
-    _export(networks["refiner"], views, {0: Dim.DYNAMIC}, folder / "refiner.onnx")
+    setting = sampler, Bank(1), Bank(1), np.random.default_rng(0)
+    crops, proposals = DenseTask(*setting), RefinerTask(*setting)
+    pixels = [np.stack([crops.render(crops.choose_crop(192)) for _ in range(8)]) for _ in range(CALIBRATION_BATCHES)]
+    any_size = {0: Dim.DYNAMIC, 1: ALIGN * Dim("rows"), 2: ALIGN * Dim("columns")}
+    _export(dense, [{"pixels": batch} for batch in pixels], any_size, folder / "dense_rgb.onnx")
+    _export(dense.for_grey(), [{"pixels": batch[..., :1]} for batch in pixels], any_size, folder / "dense_grey.onnx")
+    examples = ([proposals.example(proposals.choose_proposal()) for _ in range(48)] for _ in pixels)
+    _export(networks["refiner"], list(map(refiner_inputs, examples)), {0: Dim.DYNAMIC}, folder / "refiner.onnx")
 
 
-def _export(network: nn.Module, inputs: dict[str, Tensor], free_axes: dict[int, Any], path: Path) -> None:
+def _export(network: nn.Module, batches: list[Batch], free_axes: dict[int, Any], path: Path) -> None:
+    inputs = {name: torch.tensor(array) for name, array in batches[0].items()}
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"), contextlib.redirect_stdout(None):
         program = torch.onnx.export(
@@ -62,4 +66,4 @@ def _export(network: nn.Module, inputs: dict[str, Tensor], free_axes: dict[int, 
     graph = model.graph
     for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer):
         del part.metadata_props[:]  # stack traces, with the trainer's file paths
-    onnx.save(model, path)
+    quantise(model, batches, path)

@@ -24,12 +24,21 @@ IOU_ALLOWANCE = np.array([0, 0, 0.08, 0.25])  # by `Trust`: an estimated box is 
 class Example(NamedTuple):
     """Boxes and reaches are in the proposal's frame, where the proposal lies at the origin along x."""
 
-    views: Array
+    views: Array  # the hull view above the context view
     proposal: Array
     truth: Array
     trust: int
     directions: Array
     reach: Array  # of the labelled shape along `directions`
+
+
+def refiner_inputs(examples: list[Example]) -> dict[str, Array]:
+    split = crops.HULL_VIEW[1]
+    return {
+        "hull": np.stack([example.views[:split] for example in examples]),
+        "context": np.stack([example.views[split:] for example in examples]),
+        "size": np.array([example.proposal[2:4] for example in examples], np.float32),
+    }
 
 
 class RefinerTask:
@@ -89,9 +98,9 @@ class RefinerTask:
             return torch.as_tensor(array, dtype=torch.float32, device=device)
 
         proposals = [self.choose_proposal() for _ in range(BATCH)]
-        views, local, truth, trust, directions, reach = map(np.array, zip(*map(self.example, proposals), strict=True))
-        hull, context = torch.as_tensor(views, device=device).tensor_split([crops.HULL_VIEW[1]], dim=1)
-        raw = network(hull.contiguous(), context.contiguous(), tensor(local[:, 2:4]))
+        examples = [self.example(proposal) for proposal in proposals]
+        local, truth, trust, directions, reach = map(np.array, zip(*(one[1:] for one in examples), strict=True))
+        raw = network(**{name: torch.as_tensor(x, device=device) for name, x in refiner_inputs(examples).items()})
         logit, found, taper = crops.decode_refinement(tensor(local), raw, torch)
 
         true_corners = geometry.obb_to_corners(truth)

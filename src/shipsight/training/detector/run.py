@@ -51,9 +51,10 @@ def train_detector(sets: list[DataSet], out: Path, settings: Settings, options: 
     if settings.start:
         load_weights(networks, settings.start)
     sources, held_out = _load(sets, settings, options)
+    sampler = Sampler(sources)
     fit(
         networks,
-        Sampler(sources),
+        sampler,
         seconds=settings.minutes * 60,
         rate=settings.rate,
         checkpoint=checkpoint,
@@ -64,7 +65,7 @@ def train_detector(sets: list[DataSet], out: Path, settings: Settings, options: 
     card.commands.append(settings.command)
     with staged(out) as draft:
         draft.mkdir()
-        export_networks(networks, draft)
+        export_networks(networks, sampler, draft)
         write_card(draft, card)
         validate(card, draft, held_out, options)
         write_card(draft, card)
