@@ -52,7 +52,7 @@ def export(args: argparse.Namespace) -> None:
         blank.ckpt = {}
         blank.save(weights)
     YOLO(weights).export(format="onnx", imgsz=TILE, dynamic=True)
-    folder = Path(YOLO(weights).export(format="openvino", imgsz=TILE))
+    YOLO(weights).export(format="openvino", imgsz=TILE)
     network = openvino.Core().read_model(weights.with_suffix(".onnx"))
     openvino.save_model(network, args.work / f"{args.name}-openvino.xml")
     read, width, height = open_image(args.scene)
@@ -63,7 +63,7 @@ def export(args: argparse.Namespace) -> None:
     spared = nncf.IgnoredScope(patterns=[rf"/model\.{head}/(?!(one2one_)?cv).*"], validate=False)
     small = nncf.quantize(network, tiles, preset=nncf.QuantizationPreset.MIXED, ignored_scope=spared)
     openvino.save_model(small, args.work / f"{args.name}-openvino-int8.xml")
-    print(folder)
+
 
 
 def load(work: Path, name: str, runtime: str, shape: tuple[int, int] | None, streams: int):
