@@ -65,7 +65,6 @@ def export(args: argparse.Namespace) -> None:
     openvino.save_model(small, args.work / f"{args.name}-openvino-int8.xml")
 
 
-
 def load(work: Path, name: str, runtime: str, shape: tuple[int, int] | None, streams: int):
     """A function from a (1, 3, H, W) batch to the network's output, for `streams` threads to call at once."""
     if runtime == "onnxruntime":

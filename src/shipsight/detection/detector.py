@@ -19,10 +19,11 @@ COARSE_LEVEL = 2  # the dense network also looks at the image shrunk by 2 ** thi
 COARSE_MIN_LENGTH = 56
 HALO = ALIGN
 SEAM_SLACK = 8  # two windows may place one ship on each other's side of their seam
+SPECK_PENALTY = (8, 18), (0.9, 0)  # lengths, and the further logit that each must reach
 PROPOSAL_IOU = 0.5
 BATCH = 32
 DENSE_SHARE, SECOND_SHARE = 0.3, 0.4  # of the final logit; the first look has the rest
-MIN_LOGIT, SECOND_LOOK_LOGIT = -4.6, -1.5  # scores of 0.01 and 0.18
+MIN_LOGIT, SECOND_LOOK_LOGIT = -3.9, -1.1  # scores of 0.02 and 0.25
 
 
 class Detector:
@@ -52,8 +53,11 @@ class Detector:
         height, width, channels = pixels.shape
         padded = cv2.copyMakeBorder(pixels, 0, -height % ALIGN, 0, -width % ALIGN, cv2.BORDER_CONSTANT)
         maps = self._dense[channels](pixels=padded.reshape(1, *padded.shape[:2], channels))[0]
-        least = self.card.thresholds.proposal
-        return read_proposals(maps, np.log(least / (1 - least)))
+        least = np.log(self.card.thresholds.proposal / (1 - self.card.thresholds.proposal))
+        obb, logit = read_proposals(maps, least)
+        # Faint specks are the commonest proposals, and the refiner almost never finds a ship in one.
+        worthwhile = logit > least + np.interp(obb[:, 2], *SPECK_PENALTY)
+        return obb[worthwhile], logit[worthwhile]
 
     def _refine(self, pyramid: Pyramid, proposals: Array, dense_logit: Array) -> Hulls:
         """Look at every proposal, then again at those that may be ships: from the corrected box and the other end."""

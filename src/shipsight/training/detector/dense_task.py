@@ -161,8 +161,10 @@ class DenseTask:
 
     def _bank_proposals(self, crops: list[Crop], maps: Array) -> None:
         for crop, crop_maps in zip(crops, maps, strict=True):
-            obb, logit = read_proposals(crop_maps, max(-1.8, np.partition(crop_maps[:4].ravel(), -300)[-300]))
-            chosen = np.argsort(-logit - self.rng.gumbel(size=len(logit)))[:8]
+            # The dense network soon stops proposing cars and roofs, but the refiner must still meet them.
+            least, count = (-1.8, 8) if len(crop.sample.obb) else (-2.8, 20)
+            obb, logit = read_proposals(crop_maps, max(least, np.partition(crop_maps[:4].ravel(), -300)[-300]))
+            chosen = np.argsort(-logit - self.rng.gumbel(size=len(logit)))[:count]
             height, width = crop.sample.pixels.shape[:2]
             for proposal in crop.out_of(obb[chosen]):
                 if 0 < proposal[0] < width and 0 < proposal[1] < height:

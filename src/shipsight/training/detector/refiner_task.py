@@ -119,4 +119,4 @@ class RefinerTask:
         spans = np.maximum(reach + np.roll(reach, 2, axis=1), 1) + 2
         error = (geometry.hull_reach(found, taper, tensor(directions), torch) - tensor(reach)).abs() / tensor(spans)
         reaching = error.mean(dim=1) * tensor(matched * np.isin(trust, [Trust.OUTLINE, Trust.HBB]))
-        return judging + (3 * boxes.sum() + 4 * reaching.sum()) / BATCH
+        return 1.5 * judging + (3 * boxes.sum() + 4 * reaching.sum()) / BATCH
