@@ -192,7 +192,9 @@ def sahi(args: argparse.Namespace) -> None:
 
 def write_csv(path: Path, rows: list) -> None:
     with path.open("w", newline="") as file:
-        csv.writer(file).writerows([["image", "score", *(f"{axis}{n}" for n in "1234" for axis in "xy")], *rows])
+        header = ["image", "score", *(f"{axis}{n}" for n in "1234" for axis in "xy"), "xmin", "ymin", "xmax", "ymax"]
+        boxed = ([*row, min(row[2::2]), min(row[3::2]), max(row[2::2]), max(row[3::2])] for row in rows)
+        csv.writer(file).writerows([header, *boxed])
 
 
 def main() -> None:
@@ -208,7 +210,7 @@ def main() -> None:
     parser.add_argument("--minutes", type=float)
     parser.add_argument("--min-score", type=float, default=0.25)
     parser.add_argument("--out", type=Path)
-    args = parser.parse_args()
+    args = parser.parse_intermixed_args()
     commands[args.command](args)
 
 

@@ -16,7 +16,7 @@ SHIPPED_DETECTOR = Path(__file__).parent / "weights" / "detector"
 class Thresholds(Struct):
     score: Annotated[float, Meta(ge=0, le=1)] = 0.5
     """The least score that is reported by default."""
-    proposal: Annotated[float, Meta(gt=0, lt=1)] = 0.15
+    proposal: Annotated[float, Meta(gt=0, lt=1)] = 0.18
     """The least dense score that earns a look from the refiner."""
 
 

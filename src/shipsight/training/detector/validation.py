@@ -13,6 +13,7 @@ from shipsight.scene import ReadOptions
 from shipsight.training.detector.recipe import Boxes
 
 MIN_SHIPS_TO_CALIBRATE = 100
+MAX_FALSE_RATE = 1 / 20  # false ships an image
 THRESHOLDS = np.arange(20, 81, 5) / 100
 
 
@@ -23,7 +24,10 @@ class HeldOut(NamedTuple):
 
 
 def validate(card: DetectorCard, model: Path, held_out: list[HeldOut], options: ReadOptions) -> None:
-    """Record each set's measures in `card`, and set its threshold to the one with the best F1 over all of them."""
+    """Record each set's measures in `card`, and set its threshold.
+
+    That is the one with the best F1 over all sets, among those that keep the ship-free sets quiet if any does.
+    """
     rankings = {}
     for name, images, boxes in held_out:
         unoriented = boxes == "tight" and all(label.is_box for image in images for label in image.labels)
@@ -32,7 +36,13 @@ def validate(card: DetectorCard, model: Path, held_out: list[HeldOut], options: 
     if ships >= MIN_SHIPS_TO_CALIBRATE:
         scores, hits = zip(*((ranking.score, ranking.hit) for ranking in rankings.values()), strict=True)
         pooled = Ranking(np.concatenate(scores), np.concatenate(hits), ships)
-        card.thresholds.score = float(max(THRESHOLDS, key=lambda threshold: pooled.at(threshold)["f1"]))
+        negatives = [(rankings[one.name], len(one.images)) for one in held_out if not rankings[one.name].ships]
+
+        def merit(threshold: float) -> tuple[bool, float]:
+            quiet = all((false.score >= threshold).sum() <= MAX_FALSE_RATE * count for false, count in negatives)
+            return quiet, pooled.at(threshold)["f1"]
+
+        card.thresholds.score = float(max(THRESHOLDS, key=merit))
     card.validation = {name: _measures(ranking, card.thresholds.score) for name, ranking in rankings.items()}
 
 
