@@ -1,5 +1,7 @@
 """The two networks at work on one piece of an image."""
 
+import math
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -19,11 +21,16 @@ COARSE_LEVEL = 2  # the dense network also looks at the image shrunk by 2 ** thi
 COARSE_MIN_LENGTH = 56
 HALO = ALIGN
 SEAM_SLACK = 8  # two windows may place one ship on each other's side of their seam
-SPECK_PENALTY = (8, 18), (0.9, 0)  # lengths, and the further logit that each must reach
+SPECK_PENALTY = (8, 18), (0.9, 0)  # lengths, and the further logit that each needs: weak specks are not ships
+FAINT_CEILING = 0.99
 PROPOSAL_IOU = 0.5
 BATCH = 32
 DENSE_SHARE, SECOND_SHARE = 0.3, 0.4  # of the final logit; the first look has the rest
 MIN_LOGIT, SECOND_LOOK_LOGIT = -3.9, -1.1  # scores of 0.02 and 0.25
+
+
+def _logit(score: float) -> float:
+    return math.log(score / (1 - score))
 
 
 class Detector:
@@ -32,32 +39,38 @@ class Detector:
         self._dense = {1: Network(folder / "dense_grey.onnx"), 3: Network(folder / "dense_rgb.onnx")}
         self._refiner = Network(folder / "refiner.onnx")
 
-    def scan(self, pyramid: Pyramid, core: Window, min_length: float = 0) -> Hulls:
-        """The ships whose centres lie in `core`. The rest of the image is their context."""
+    def scan(self, pyramid: Pyramid, core: Window, min_length: float, min_score: float) -> Hulls:
+        """The ships whose centres lie in `core`. The rest of the image is their context.
+
+        Faint proposals are many and are seldom ships. Their scores are scaled to lie under the default threshold,
+        so they need a look only when `min_score` is lower than that.
+        """
+        limits = self.card.thresholds
+        floor = _logit(limits.faint_proposal if min_score < limits.score else limits.proposal)
         height, width, _ = pyramid[0].shape
         near = core.padded(HALO, Window(0, 0, width, height))
-        fine, fine_logit = self._propose(pyramid[0][near.slices()])
-        coarse, coarse_logit = self._propose(pyramid[COARSE_LEVEL])
+        fine, fine_logit = self._propose(pyramid[0][near.slices()], floor)
+        coarse, coarse_logit = self._propose(pyramid[COARSE_LEVEL], floor)
         coarse = geometry.scale_obb(coarse, 2**COARSE_LEVEL)
         large = coarse[:, 2] >= COARSE_MIN_LENGTH
         obb = np.concatenate([geometry.scale_obb(fine, 1, near[:2]), coarse[large]])
         logit = np.concatenate([fine_logit, coarse_logit[large]])
+        promise = logit - np.interp(obb[:, 2], *SPECK_PENALTY)
 
         slack = SEAM_SLACK + 0.1 * obb[:, 2:3]
         owned = ((obb[:, :2] >= core[:2] - slack) & (obb[:, :2] < core[2:] + slack)).all(axis=1)
-        chosen = np.flatnonzero(owned & (obb[:, 2] >= min_length))
-        chosen = chosen[suppress(obb[chosen], logit[chosen], PROPOSAL_IOU)]
-        return self._refine(pyramid, obb[chosen], logit[chosen])
+        chosen = np.flatnonzero(owned & (obb[:, 2] >= min_length) & (promise > floor))
+        chosen = chosen[suppress(obb[chosen], promise[chosen], PROPOSAL_IOU)]
+        is_firm = promise[chosen] > _logit(limits.proposal)
+        firm, faint = (self._refine(pyramid, obb[tier], logit[tier]) for tier in (chosen[is_firm], chosen[~is_firm]))
+        return Hulls.join([firm, replace(faint, score=faint.score * FAINT_CEILING * limits.score)])
 
-    def _propose(self, pixels: Array) -> tuple[Array, Array]:
+    def _propose(self, pixels: Array, min_logit: float) -> tuple[Array, Array]:
         height, width, channels = pixels.shape
         padded = cv2.copyMakeBorder(pixels, 0, -height % ALIGN, 0, -width % ALIGN, cv2.BORDER_CONSTANT)
-        maps = self._dense[channels](pixels=padded.reshape(1, *padded.shape[:2], channels))[0]
-        least = np.log(self.card.thresholds.proposal / (1 - self.card.thresholds.proposal))
-        obb, logit = read_proposals(maps, least)
-        # Faint specks are the commonest proposals, and the refiner almost never finds a ship in one.
-        worthwhile = logit > least + np.interp(obb[:, 2], *SPECK_PENALTY)
-        return obb[worthwhile], logit[worthwhile]
+        return read_proposals(
+            self._dense[channels](pixels=padded.reshape(1, *padded.shape[:2], channels))[0], min_logit
+        )
 
     def _refine(self, pyramid: Pyramid, proposals: Array, dense_logit: Array) -> Hulls:
         """Look at every proposal, then again at those that may be ships: from the corrected box and the other end."""

@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -40,18 +41,18 @@ def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterat
         pool.shutdown(cancel_futures=True)
 
 
-def search(scene: Scene, detector: Detector, advance: Callable[[float], None], window: int = WINDOW) -> Hulls:
+def search(
+    scene: Scene, detector: Detector, min_score: float, advance: Callable[[float], None], window: int = WINDOW
+) -> Hulls:
     """Every ship in the scene, best first. `advance` is told of each further share of the work that is done."""
     shrink = 2**OVERVIEW_LEVEL
-    found, overview = _sweep(scene.read, scene.extent, scene.channels, detector, window, 0, advance)
+    scan = partial(detector.scan, min_length=0, min_score=min_score)
+    found, overview = _sweep(scene.read, scene.extent, scene.channels, scan, window, advance)
     if max(scene.extent) >= OVERVIEW_MIN_LENGTH:
-        height, width, channels = overview.shape
-        extent, least = Window(0, 0, width, height), OVERVIEW_MIN_LENGTH / shrink
-        large, _ = _sweep(
-            lambda part: overview[part.slices()], extent, channels, detector, window, least, lambda _: None
-        )
+        extent, scan = scene.extent.shrunk(OVERVIEW_LEVEL), partial(scan, min_length=OVERVIEW_MIN_LENGTH / shrink)
+        large, _ = _sweep(lambda part: overview[part.slices()], extent, scene.channels, scan, window, lambda _: None)
         found += [hulls.scaled(shrink) for hulls in large]
-    hulls = merge(found)
+    hulls = merge([hulls[hulls.score >= min_score] for hulls in found])
     return hulls[((hulls.obb[:, :2] >= 0) & (hulls.obb[:, :2] <= scene.extent[2:])).all(axis=1)]
 
 
@@ -59,25 +60,24 @@ def _sweep(
     read: Callable[[Window], Array],
     extent: Window,
     channels: int,
-    detector: Detector,
+    scan: Callable[[Pyramid, Window], Hulls],
     size: int,
-    min_length: float,
     advance: Callable[[float], None],
 ) -> tuple[list[Hulls], Array]:
     """Scan each window, and gather an overview from the same pixels so that the file is read once."""
     cores = grid(extent, size, ALIGN << COARSE_LEVEL)
     overview = np.zeros((*extent.shrunk(OVERVIEW_LEVEL)[:1:-1], channels), np.uint8)
 
-    def scan(core: Window) -> Hulls:
+    def visit(core: Window) -> Hulls:
         window = core.padded(MARGIN, extent)
         pyramid, inner = Pyramid(read(window)), core.within(window)
         overview[core.shrunk(OVERVIEW_LEVEL).slices()] = pyramid[OVERVIEW_LEVEL][inner.shrunk(OVERVIEW_LEVEL).slices()]
         blank = not pyramid[1].any()
-        hulls = Hulls.join([]) if blank else detector.scan(pyramid, inner, min_length)
+        hulls = Hulls.join([]) if blank else scan(pyramid, inner)
         advance(1 / len(cores))
         return hulls.scaled(1, window[:2])
 
     if len(cores) == 1:
-        return [scan(cores[0])], overview
+        return [visit(cores[0])], overview
     with _all_cores:
-        return list(in_parallel(scan, cores)), overview
+        return list(in_parallel(visit, cores)), overview

@@ -18,6 +18,8 @@ class Thresholds(Struct):
     """The least score that is reported by default."""
     proposal: Annotated[float, Meta(gt=0, lt=1)] = 0.18
     """The least dense score that earns a look from the refiner."""
+    faint_proposal: Annotated[float, Meta(gt=0, lt=1)] = 0.08
+    """The same, when scores under the default are asked for."""
 
 
 class DetectorCard(Struct):

@@ -60,11 +60,10 @@ def detect(
 
     def one(item: str | Array) -> Ships:
         with open_scene(item, options) as scene:
-            hulls = search(scene, detector, advance)
+            hulls = search(scene, detector, least, advance)
             origin = Path(item).absolute() if isinstance(item, str) else item
             image = SearchedImage(scene.name, scene.extent[2:], scene.describe(), bool(scene.georef), origin, options)
-            ships = measure(hulls, image, scene.georef)
-        return ships[ships.score >= least]
+            return measure(hulls, image, scene.georef)
 
     return Ships.join(list(in_parallel(one, inputs)))
 
