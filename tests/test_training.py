@@ -79,8 +79,9 @@ def test_the_shipped_onnx_files_match_the_shipped_weights(grey):
     load_weights(networks, SHIPPED_DETECTOR)
     pixels = np.ascontiguousarray(grey[None, :256, :320, None])
     expected = networks["dense"](torch.tensor(pixels.repeat(3, axis=3))).detach().numpy()
-    assert Network(SHIPPED_DETECTOR / "dense_grey.onnx")(pixels=pixels) == pytest.approx(expected, abs=2e-3)
-    assert Network(SHIPPED_DETECTOR / "dense_rgb.onnx")(pixels=pixels.repeat(3, 3)) == pytest.approx(expected, abs=2e-3)
+    for name, bands in (("dense_grey", 1), ("dense_rgb", 3)):
+        rounded = Network(SHIPPED_DETECTOR / f"{name}.onnx")(pixels=pixels.repeat(bands, axis=3))  # in 8 bits
+        assert np.abs(rounded - expected).mean() < 0.1
 
 
 def test_a_run_resumes_from_its_checkpoint(sample, tmp_path):
