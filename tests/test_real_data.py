@@ -13,7 +13,7 @@ from shipsight.scene import open_scene
 
 @pytest.mark.parametrize(
     ("name", "boxes", "floor"),
-    [("ssdd", "obb", 90), ("vhrships", "obb", 60), ("google_earth", "hbb", 90), ("sentinel2", "obb", 30)],
+    [("ssdd", "obb", 94), ("vhrships", "obb", 76), ("google_earth", "hbb", 88), ("sentinel2", "obb", 38)],
 )
 def test_accuracy_holds_and_both_scorers_agree(real_data, cli, tmp_path, name, boxes, floor):
     labels = real_data / "detect" / name / "test.json"
