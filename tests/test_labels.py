@@ -105,6 +105,11 @@ def test_a_roboflow_export_mixes_shapes_and_omits_empty_files(tmp_path):
     assert (full.labels[0].hbb.tolist(), empty.labels) == ([80, 45, 120, 55], [])
 
 
+def test_yolo_labels_for_one_split_do_not_claim_the_other_images(pictures, tmp_path):
+    (tmp_path / "a.txt").write_text("0 0.5 0.5 0.2 0.1\n")
+    assert [image.path.name for image in read_labels(tmp_path, pictures)] == ["a.png"]
+
+
 def test_a_box_stays_a_box_through_a_format_of_corners(pictures, tmp_path):
     labels = [Label.of_box([10, 20, 50, 70], "ship"), Label(geometry.obb_to_corners(OBB)[0], "obb")]
     (image,) = through([LabelledImage(pictures / "a.png", SIZE, labels)], "dota", tmp_path, pictures)

@@ -51,7 +51,7 @@ def read_labels(source: Path, images: Path | None = None) -> list[LabelledImage]
         return [dota.read(file, finder) for file in text_files]
     classes = yolo.find_names(source)
     labelled = [yolo.read(file, finder, classes) for file in text_files]
-    empty = finder.unlabelled({image.path for image in labelled}) if whole_folder else []
+    empty = finder.unlabelled(text_files, {image.path for image in labelled}) if whole_folder else []
     return labelled + [LabelledImage(path, None, []) for path in empty]
 
 

@@ -38,11 +38,18 @@ class ImageFinder:
         """The image that shares a label file's stem. Where there is none, a path that it might have."""
         return self._nearest(label_file.stem, label_file) or self._roots[0] / f"{label_file.stem}.png"
 
-    def unlabelled(self, labelled: set[Path]) -> list[Path]:
-        """The other images in the folders that hold the labelled ones."""
-        folders = {path.parent for path in labelled}
-        every = {path for paths in self._by_stem.values() for path in paths}
-        return sorted(path for path in every - labelled if path.parent in folders or not folders)
+    def unlabelled(self, label_files: Sequence[Path], labelled: set[Path]) -> list[Path]:
+        """The images that have no label file because they show nothing.
+
+        That holds in YOLO's own layouts, where labels lie with their images or `labels` mirrors `images`. Any other
+        folder may hold another split's images, whose ships would then count as background.
+        """
+        mirrors = {
+            Path(*("images" if part == "labels" else part for part in folder.resolve().parts))
+            for folder in {file.parent for file in label_files}
+        }
+        others = sorted({path for paths in self._by_stem.values() for path in paths} - labelled)
+        return [path for path in others if path.parent.resolve() in mirrors]
 
     def _nearest(self, stem: str, hint: Path) -> Path | None:
         def likeness(path: Path) -> tuple[int, bool]:
