@@ -39,7 +39,7 @@ def guess_units(blocks: Array, whole_numbers: bool) -> Units:
     the brightest pixels also stand twice as many decades above the sea.
     """
     grey = blocks[..., 0]
-    if np.mean(grey < 0) > 0.25:
+    if _often_negative(grey):
         return "db"
     if whole_numbers:
         return "amplitude"
@@ -73,8 +73,12 @@ def _is_clipped(values: Array, typical: float) -> bool:
     return bool(2 * typical < peak < 300 * typical and np.sum(values == peak) >= max(4, 2e-5 * values.size))
 
 
+def _often_negative(grey: Array) -> bool:
+    return bool(np.mean(grey < 0) > 0.25)
+
+
 def _looks_logarithmic(grey: Array) -> bool:
-    return bool(np.mean(grey < 0) > 0.25 or (grey.max() < 130 and np.median(_skewness(grey)) < -0.1))
+    return _often_negative(grey) or bool(grey.max() < 130 and np.median(_skewness(grey)) < -0.1)
 
 
 def _variation(grey: Array) -> Array:

@@ -50,8 +50,8 @@ class Sampler:
     """
 
     def __init__(self, sources: list[Source]) -> None:
-        self.samples = [sample for source in sources for sample in source.samples]
-        self.empty = [sample for sample in self.samples if not len(sample.obb)]
+        self._samples = [sample for source in sources for sample in source.samples]
+        self.empty = [sample for sample in self._samples if not len(sample.obb)]
         shares = []
         for source in sources:
             interest = np.array([_interest(sample, source.crowd_bias) for sample in source.samples])
@@ -59,7 +59,7 @@ class Sampler:
         self._cumulative = np.cumsum(np.concatenate(shares))
 
     def draw(self, rng: np.random.Generator) -> Sample:
-        return self.samples[np.searchsorted(self._cumulative, rng.random() * self._cumulative[-1])]
+        return self._samples[np.searchsorted(self._cumulative, rng.random() * self._cumulative[-1])]
 
 
 def _interest(sample: Sample, crowd_bias: float) -> float:
