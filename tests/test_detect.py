@@ -10,6 +10,7 @@ from shipsight.detection.search import search
 from shipsight.models.folder import SHIPPED_DETECTOR
 from shipsight.scene import open_scene
 from shipsight.scene.generated import generate_scene
+from shipsight.scene.scaled import Scaled
 
 
 def test_finds_the_generated_ships(generated, ships):
@@ -32,7 +33,7 @@ def test_runs_agree_and_ids_do_not_depend_on_the_threshold(scene_file, ships):
 def test_seams_neither_double_nor_halve_ships():
     detector = Detector(SHIPPED_DETECTOR)
     with open_scene(generate_scene(1280, 1024, ships=70, seed=5).amplitude) as scene:
-        whole, tiled = (search(scene, detector, 0.6, lambda _: None, window) for window in (2048, 256))
+        whole, tiled = (search(Scaled(scene), detector, 0.6, lambda _: None, window).hulls for window in (2048, 256))
     whole, tiled = (geometry.obb_to_corners(hulls.obb) for hulls in (whole, tiled))
     assert len(whole) >= 60
     assert f1(tiled, whole, iou=0.7) > 0.98

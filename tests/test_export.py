@@ -1,5 +1,6 @@
 import csv
 import json
+from xml.etree import ElementTree
 
 import cv2
 import numpy as np
@@ -10,10 +11,11 @@ from helpers import f1
 import shipsight
 from shipsight.errors import OutputError
 from shipsight.export import FORMATS
+from shipsight.export.formats import WRITERS
 from shipsight.files import staged
 from shipsight.labels import read_labels
 
-NAMES = {"csv": "out.csv", "geojson": "out.geojson", "png": "out.png", "coco": "out.json", "coco-rle": "out.json"}
+NAMES = {format: f"out.{format}" for format in WRITERS} | {"coco": "out.json", "coco-rle": "out.json"}
 
 
 @pytest.mark.parametrize("count", [0, 1, 5])
@@ -25,7 +27,11 @@ def test_every_format_holds_any_number_of_ships(ships, scene_file, tmp_path, for
         picture = cv2.imread(str(out))
         assert picture.shape == (600, 800, 3)
         assert (np.ptp(picture, axis=2) > 100).any() == (count > 0)
-    elif format in ("csv", "geojson"):
+    elif format == "html":
+        assert out.read_text().count("data:image/jpeg") == 1 + count
+    elif format == "kml":
+        assert len(ElementTree.parse(out).findall(".//{*}Polygon")) == count
+    elif format in WRITERS:
         assert pyogrio.read_info(out)["features"] == count
     else:
         (image,) = read_labels(out, scene_file.parent)
@@ -34,7 +40,7 @@ def test_every_format_holds_any_number_of_ships(ships, scene_file, tmp_path, for
             assert np.array([label.hbb for label in image.labels]) == pytest.approx(ships.hbb_xyxy[:count], abs=0.01)
         elif count:
             assert f1(np.array([label.corners for label in image.labels]), ships.corners_xy[:count], 0.8) == 1
-    assert [path.name for path in tmp_path.iterdir()] == [out.name]
+    assert {path.stem for path in tmp_path.iterdir()} == {"out"}
 
 
 def test_without_georeferencing_map_fields_are_empty(grey, tmp_path):

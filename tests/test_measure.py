@@ -9,6 +9,7 @@ from shipsight.detection.hulls import Hulls
 from shipsight.pipeline.measure import measure
 from shipsight.scene import ReadOptions
 from shipsight.scene.georef import Georef
+from shipsight.scene.mappings import AffineMapping
 from shipsight.ships import SearchedImage
 
 IMAGE = SearchedImage("array", (1000, 1000), "", True, np.zeros((1, 1)), ReadOptions())
@@ -18,7 +19,7 @@ def ship_at(crs, lon, lat, pixel, obb):
     x, y = pyproj.Transformer.from_crs("EPSG:4326", crs, always_xy=True).transform(lon, lat)
     transform = Affine(pixel[0], 0, x - 500 * pixel[0], 0, -pixel[1], y + 500 * pixel[1])
     hulls = Hulls(np.array([[500, 500, *obb]], float), np.ones((1, 4)), np.ones(1))
-    return measure(hulls, IMAGE, Georef(transform, pyproj.CRS(crs).to_wkt()))
+    return measure(hulls, IMAGE, Georef(AffineMapping(crs, tuple(transform)[:6]), (1000, 1000)))
 
 
 @pytest.mark.parametrize(

@@ -3,13 +3,13 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from shipsight.errors import ShipsightError
+from shipsight.errors import PartialFailure, ShipsightError
 
 if TYPE_CHECKING:
     from shipsight.pipeline import detect
     from shipsight.ships import Ships
 
-__all__ = ["Ships", "ShipsightError", "detect"]
+__all__ = ["PartialFailure", "Ships", "ShipsightError", "detect"]
 
 _HOMES = {"detect": "shipsight.pipeline", "Ships": "shipsight.ships"}
 

@@ -1,5 +1,8 @@
 """Errors that a user can act on. Each message names the file, the cause and the fix."""
 
+from collections.abc import Sequence
+from typing import Any
+
 
 class ShipsightError(Exception):
     """The base of every error that shipsight raises on purpose."""
@@ -23,3 +26,23 @@ class OutputError(ShipsightError):
 
 class TrainingError(ShipsightError):
     """A training run can't start or resume."""
+
+
+class PlaceError(ShipsightError):
+    """An area, a land mask or a list of structures can't be used."""
+
+
+class TableError(ShipsightError):
+    """An AIS file, or another table, can't be read."""
+
+
+class ClusterError(ShipsightError):
+    """A Ray cluster can't be used."""
+
+
+class PartialFailure(SceneError):
+    """Some inputs couldn't be read. `result` holds what the others gave, or is None if there were none."""
+
+    def __init__(self, failures: Sequence[str], result: Any) -> None:
+        super().__init__("\n".join(failures))
+        self.failures, self.result = failures, result

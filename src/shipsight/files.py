@@ -12,7 +12,8 @@ from shipsight.errors import OutputError
 def staged(target: Path) -> Iterator[Path]:
     """Yield a scratch path to write a file or a folder at, and move it to `target` once the block succeeds.
 
-    A folder joins one that exists file by file, so whatever else the user keeps there stays.
+    Files written beside it move too, as a Shapefile's do. A folder joins one that exists file by file,
+    so whatever else the user keeps there stays.
     """
     try:
         destination = target.resolve()
@@ -20,7 +21,7 @@ def staged(target: Path) -> Iterator[Path]:
         with tempfile.TemporaryDirectory(prefix=".shipsight-", dir=destination.parent) as scratch:
             draft = Path(scratch, destination.name)
             yield draft
-            _move(draft, destination)
+            _move(Path(scratch), destination.parent)
     except OSError as error:
         raise OutputError(f"{target}: can't be written ({error.strerror}). Choose another place.") from error
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,10 +14,27 @@ from shipsight.geometry import Array
 if TYPE_CHECKING:
     from shipsight.scene import ReadOptions
 
+Record = dict[str, Any]
+
 PIXEL_COLUMNS = ("x1", "y1", "x2", "y2", "x3", "y3", "x4", "y4", "xmin", "ymin", "xmax", "ymax")
 COLUMNS = ("image", "id", "score", *PIXEL_COLUMNS, "lon", "lat", "length_m", "width_m", "axis_deg")
+DETAILS: Record = {
+    "time": "",
+    "on_land": False,
+    "ambiguity": False,
+    "ais_status": "",
+    "mmsi": 0,
+    "ais_name": "",
+    "ais_type": "",
+    "ais_length_m": np.nan,
+    "ais_distance_m": np.nan,
+}
+"""The further columns that a result has where they apply, each with the value that stands for "unknown"."""
+UNSEEN_COLUMNS = ("image", "mmsi", "time", "lon", "lat", "ais_name", "ais_type", "ais_length_m", "report_gap_s")
 
-Record = dict[str, Any]
+
+def iso_time(seconds: float) -> str:
+    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +48,14 @@ class SearchedImage:
     georeferenced: bool
     source: Path | Array = field(repr=False)
     options: "ReadOptions" = field(repr=False)
+    searched_km2: float | None = None
+    water_km2: float | None = None
+    removed: dict[str, int] = field(default_factory=dict)
+    """For each filter that ran, the detections that it dropped."""
+    ais: str | None = None
+    """None without AIS. Otherwise what the AIS failed to cover, which is empty if it covered all."""
+    unseen: Sequence[Record] = field(default=(), repr=False)
+    """Ships that broadcast from the searched area and have no detection."""
 
     @property
     def path(self) -> Path:
@@ -40,7 +66,7 @@ class SearchedImage:
 class Ships:
     """Parallel arrays, one row a ship. Index it like an array: `ships[ships.length_m > 100]`.
 
-    The arrays from `lonlat` on are NaN where an image has no georeferencing.
+    The arrays from `lonlat` on are NaN where an image has no georeferencing. Each of `DETAILS` is an array too.
     """
 
     images: tuple[SearchedImage, ...]
@@ -54,13 +80,23 @@ class Ships:
     length_m: Array  # (N,)
     width_m: Array  # (N,)
     axis_deg: Array  # (N,) in [0, 180), clockwise from true north
+    details: dict[str, Array] = field(default_factory=dict)
+    """Those of `DETAILS` that apply."""
 
     def __len__(self) -> int:
         return len(self.id)
 
+    def __getattr__(self, name: str) -> Array:
+        if name not in DETAILS:
+            raise AttributeError(f"'Ships' object has no attribute {name!r}")
+        if name in self.details:
+            return self.details[name]
+        return np.full(len(self), DETAILS[name], object if DETAILS[name] == "" else None)
+
     def __getitem__(self, index: Any) -> "Ships":
-        rows = [index] if isinstance(index, int | np.integer) else index
-        return replace(self, **{name: getattr(self, name)[rows] for name in _ARRAYS})
+        rows: Any = [index] if isinstance(index, int | np.integer) else index
+        details = {name: values[rows] for name, values in self.details.items()}
+        return replace(self, details=details, **{name: getattr(self, name)[rows] for name in ARRAYS})
 
     def __iter__(self) -> Iterator["Ships"]:
         return (self[row] for row in range(len(self)))
@@ -70,8 +106,11 @@ class Ships:
 
     @staticmethod
     def join(parts: Sequence["Ships"]) -> "Ships":
-        images = tuple(image for part in parts for image in part.images)
-        return Ships(images, **{name: np.concatenate([getattr(part, name) for part in parts]) for name in _ARRAYS})
+        def joined(names: Sequence[str]) -> dict[str, Array]:
+            return {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+
+        details = joined([name for name in DETAILS if any(name in part.details for part in parts)])
+        return Ships(tuple(image for part in parts for image in part.images), details=details, **joined(ARRAYS))
 
     def by_image(self) -> list["Ships"]:
         """One `Ships` for each image that was searched."""
@@ -80,23 +119,37 @@ class Ships:
             rows[name].append(row)
         return [replace(self[rows[image.name]], images=(image,)) for image in self.images]
 
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return *COLUMNS, *(name for name in DETAILS if name in self.details)
+
+    @property
+    def unseen(self) -> list[Record]:
+        """The AIS broadcasts from the searched area that have no detection."""
+        return [record for image in self.images for record in image.unseen]
+
     def records(self) -> list[Record]:
         """One dictionary a ship, with the CSV's columns. What is unknown is None."""
-        numbers = np.column_stack(
-            [
-                self.score,
-                self.corners_xy.reshape(-1, 8).round(2),
-                self.hbb_xyxy.round(2),
-                self.lonlat.round(7),
-                self.length_m.round(1),
-                self.width_m.round(1),
-                self.axis_deg.round(1) % 180,
-            ]
+        numbers = [
+            self.score,
+            *self.corners_xy.reshape(-1, 8).round(2).T,
+            *self.hbb_xyxy.round(2).T,
+            *self.lonlat.round(7).T,
+            self.length_m.round(1),
+            self.width_m.round(1),
+            self.axis_deg.round(1) % 180,
+        ]
+        columns = self.columns
+        cells = [self.image, self.id.tolist(), *(_blanked(one, np.isnan(one)) for one in numbers)]
+        cells += [self._cells(name) for name in columns[len(COLUMNS) :]]
+        return [dict(zip(columns, row, strict=True)) for row in zip(*cells, strict=True)]
+
+    def _cells(self, name: str) -> Array:
+        values = self.details[name]
+        unknown = (
+            np.isnan(self.lonlat[:, 0]) if values.dtype == bool else (values == DETAILS[name]) | (values != values)
         )
-        cells = numbers.astype(object)
-        cells[np.isnan(numbers)] = None
-        rows = zip(self.image, self.id.tolist(), cells.tolist(), strict=True)
-        return [dict(zip(COLUMNS, (image, number, *rest), strict=True)) for image, number, rest in rows]
+        return _blanked(values, unknown)
 
     @property
     def __geo_interface__(self) -> dict[str, Any]:
@@ -117,4 +170,8 @@ class Ships:
         return plot(self)
 
 
-_ARRAYS = [column.name for column in fields(Ships) if column.name != "images"]
+def _blanked(values: Array, unknown: Array) -> Array:
+    return np.where(unknown, np.array(None), values)
+
+
+ARRAYS = [column.name for column in fields(Ships) if column.name not in ("images", "details")]

@@ -8,7 +8,7 @@ import sys
 import click
 
 from shipsight.cli import data, demo, detect, evaluate, train
-from shipsight.errors import ShipsightError
+from shipsight.errors import PartialFailure, ShipsightError
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 110})
@@ -31,6 +31,7 @@ def main() -> None:
     try:
         app(prog_name="shipsight")
     except ShipsightError as error:
-        sys.exit(f"error: {' '.join(str(error).splitlines())}")
+        faults = error.failures if isinstance(error, PartialFailure) else [str(error)]
+        sys.exit("\n".join(f"error: {' '.join(fault.splitlines())}" for fault in faults))
     finally:
         gc.freeze()  # spares the interpreter a last sweep of every module

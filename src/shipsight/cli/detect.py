@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from shipsight.cli import options
 from shipsight.cli.display import counted, print_table, progress_bar, tell
-from shipsight.errors import OutputError
+from shipsight.errors import OutputError, PartialFailure
 
 if TYPE_CHECKING:
     from shipsight.scene import ReadOptions
@@ -27,44 +27,72 @@ READINGS_SHOWN = 5
     "--out",
     type=options.PATH,
     multiple=True,
-    help="A .csv, .geojson, .png, .json (COCO), .txt (DOTA) or .xml (VOC) file. May be repeated.",
+    help="A .csv, .geojson, .gpkg, .shp, .kml, .html, .png, .json (COCO), .txt (DOTA) or .xml (VOC) file. "
+    "May be repeated.",
 )
-@click.option("--format", help=f"csv, geojson, png, {options.LABEL_FORMATS}. Default: by the extension.")
+@click.option("--format", help=f"csv, geojson, gpkg, shp, kml, html, png, {options.LABEL_FORMATS}. Default: by -o.")
 @options.min_score
 @options.choice("--engine", "fast", default="fast", expose_value=False, help="The detector to use.")
 @options.model
+@click.option("--aoi", metavar="AREA", help="Search only here: WEST,SOUTH,EAST,NORTH in degrees, WKT or a GIS file.")
+@click.option("--land", metavar="FILE", help="Your own land polygons or raster, or none to keep what lies inland.")
+@click.option("--structures", type=options.PATH, metavar="FILE", help="Platforms, turbines and the like, to leave out.")
+@click.option("--ais", type=options.PATH, multiple=True, metavar="FILE", help="AIS reports to match. May be repeated.")
+@options.choice("--ais-dates", "day-first", "month-first", help="How to read a date such as 01/02/2024.")
+@click.option("--time", metavar="ISO8601", help="When the images were taken. Default: what each product says.")
+@click.option("--ray", metavar="ADDRESS", help="Spread the scenes over this Ray cluster.")
 @options.reading
 def detect(
     inputs: Sequence[str],
     out: Sequence[Path],
     format: str | None,
-    min_score: float | None,
-    model: Path | None,
+    land: str | None,
     reading: "ReadOptions",
+    **rest: Any,
 ) -> None:
-    """Find the ships in images or folders of them. Without -o, print a short table."""
+    """Find the ships in images, Sentinel products, or folders of them. Without -o, print a short table.
+
+    If a run over several inputs is stopped, the same command continues it.
+    """
     from shipsight import export, pipeline
 
     images = pipeline.list_inputs(inputs)
     if format and len(out) != 1:
         raise OutputError("--format describes one output. Give exactly one -o.")
+    others = [
+        Path(name) for name in (*rest["ais"], rest["structures"], rest["aoi"], land) if name and len(str(name)) < 255
+    ]
     for path in out:
-        export.check_output(path, format, [Path(image) for image in images])
-    with progress_bar("Searching") as advance:
-        ships = pipeline.detect(images, min_score=min_score, model=model, progress=advance, **asdict(reading))
+        export.check_output(path, format, [Path(image) for image in images], others)
+    journal = out[0].absolute().parent / f".{out[0].name}.resume" if out and len(images) > 1 else None
+    mask = False if land == "none" else land or True
+    try:
+        with progress_bar("Searching") as advance:
+            ships = pipeline.detect(images, land=mask, resume=journal, progress=advance, **asdict(reading), **rest)
+    except PartialFailure as failure:
+        if failure.result is not None:
+            deliver(failure.result, out, format)
+        raise
     deliver(ships, out, format)
+    if journal:
+        journal.unlink(missing_ok=True)
 
 
 def deliver(ships: "Ships", out: Sequence[Path], format: str | None = None) -> None:
-    """Write the ships to each output or else print them, and say how the images were read."""
+    """Write the ships to each output or else print them, and say how the images were read and what was left out."""
+    from shipsight.export import MAP_FORMATS
+    from shipsight.export.summary import summarise
+
     for path in out:
         ships.save(path, format)
     _tell_readings(ships)
     if not out and len(ships):
         _print_ships(ships)
+    for line in summarise(ships):
+        tell(line)
     unplaced = sum(not image.georeferenced for image in ships.images)
-    if unplaced and (format == "geojson" or any(path.suffix.lower() == ".geojson" for path in out)):
-        tell(f"Ships from {counted(unplaced, 'image')} without georeferencing have no geometry in the GeoJSON.")
+    if unplaced and any((format or path.suffix.lower()[1:]) in MAP_FORMATS for path in out):
+        tell(f"Ships from {counted(unplaced, 'image')} without georeferencing have no geometry on the map.")
     written = f", written to {', '.join(map(str, out))}" if out else ""
     tell(f"{counted(len(ships), 'ship')} in {counted(len(ships.images), 'image')}{written}")
 
@@ -81,7 +109,8 @@ def _tell_readings(ships: "Ships") -> None:
 def _print_ships(ships: "Ships") -> None:
     placed = any(image.georeferenced for image in ships.images)
     where = ["lon", "lat", "length_m", "width_m", "axis_deg"] if placed else ["xmin", "ymin", "xmax", "ymax"]
-    columns = ["image", "id", "score", *where]
-    print_table(columns, [[record[column] for column in columns] for record in ships[:TABLE_ROWS].records()])
+    columns = ["image", "id", "score", *where, *(name for name in ("ais_status", "mmsi") if name in ships.details)]
+    shown = ships[(ships.ais_status != "dark").argsort(kind="stable")[:TABLE_ROWS]]
+    print_table(columns, [[record[column] for column in columns] for record in shown.records()])
     if len(ships) > TABLE_ROWS:
         tell(f"... and {len(ships) - TABLE_ROWS:,} more. Add -o ships.csv for all of them.")

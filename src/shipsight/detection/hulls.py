@@ -50,7 +50,6 @@ def suppress(obb: Array, score: Array, max_iou: float, max_cover: float = np.inf
     return order[kept]
 
 
-def merge(parts: Sequence[Hulls]) -> Hulls:
+def merge(hulls: Hulls) -> Hulls:
     """One hull a ship, best first, from detections at several scales and on both sides of seams."""
-    hulls = Hulls.join(parts)
     return hulls[suppress(hulls.obb, hulls.score, SAME_SHIP_IOU, PART_COVER)]

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,10 +13,11 @@ from shipsight.detection.detector import COARSE_LEVEL, Detector
 from shipsight.detection.hulls import Hulls, merge
 from shipsight.detection.proposals import ALIGN
 from shipsight.geometry import Array
-from shipsight.scene import Scene
 from shipsight.scene.pyramid import Pyramid
+from shipsight.scene.scaled import Scaled
 from shipsight.scene.windows import Window, grid
 
+THREADS_VARIABLE = "SHIPSIGHT_THREADS"
 WINDOW = 2048
 MARGIN = 256
 OVERVIEW_LEVEL = 3  # ships too long for a window's margin are found in an overview, shrunk by 2 ** this
@@ -34,26 +35,47 @@ def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterat
     if len(items) == 1:
         yield work(items[0])
         return
-    pool = ThreadPoolExecutor(cores)
+    pool = ThreadPoolExecutor(int(os.environ.get(THREADS_VARIABLE, 0)) or cores)
     try:
         yield from pool.map(work, items)
     finally:
         pool.shutdown(cancel_futures=True)
 
 
+class Found(NamedTuple):
+    hulls: Hulls
+    impossible: int
+    """The detections that were dropped for their size."""
+    overview: Array
+    """What was read, shrunk."""
+
+
 def search(
-    scene: Scene, detector: Detector, min_score: float, advance: Callable[[float], None], window: int = WINDOW
-) -> Hulls:
-    """Every ship in the scene, best first. `advance` is told of each further share of the work that is done."""
+    scene: Scaled,
+    detector: Detector,
+    min_score: float,
+    advance: Callable[[float], None],
+    window: int = WINDOW,
+    wanted: Callable[[Window], bool] | None = None,
+    possible: Callable[[Array], Array] | None = None,
+) -> Found:
+    """Every ship in the `wanted` windows, best first. `advance` is told of each further share of the work that is done.
+
+    What isn't `possible` goes before the merge, where it would hide the ships inside it.
+    """
     shrink = 2**OVERVIEW_LEVEL
     scan = partial(detector.scan, min_length=0, min_score=min_score)
-    found, overview = _sweep(scene.read, scene.extent, scene.channels, scan, window, advance)
+    found, overview = _sweep(scene.read, scene.extent, scene.channels, scan, window, advance, wanted)
     if max(scene.extent) >= OVERVIEW_MIN_LENGTH:
         extent, scan = scene.extent.shrunk(OVERVIEW_LEVEL), partial(scan, min_length=OVERVIEW_MIN_LENGTH / shrink)
         large, _ = _sweep(lambda part: overview[part.slices()], extent, scene.channels, scan, window, lambda _: None)
         found += [hulls.scaled(shrink) for hulls in large]
-    hulls = merge([hulls[hulls.score >= min_score] for hulls in found])
-    return hulls[((hulls.obb[:, :2] >= 0) & (hulls.obb[:, :2] <= scene.extent[2:])).all(axis=1)]
+    hulls = Hulls.join(found)
+    inside = ((hulls.obb[:, :2] >= scene.margin) & (hulls.obb[:, :2] <= scene.extent[2:])).all(axis=1)
+    hulls = hulls[inside & (hulls.score >= min_score)]
+    kept = possible(hulls.obb) if possible else np.ones(len(hulls.score), bool)
+    left, top = scene.margin >> OVERVIEW_LEVEL
+    return Found(merge(hulls[kept]), 0 if kept.all() else len(merge(hulls[~kept]).score), overview[top:, left:])
 
 
 def _sweep(
@@ -63,6 +85,7 @@ def _sweep(
     scan: Callable[[Pyramid, Window], Hulls],
     size: int,
     advance: Callable[[float], None],
+    wanted: Callable[[Window], bool] | None = None,
 ) -> tuple[list[Hulls], Array]:
     """Scan each window, and gather an overview from the same pixels so that the file is read once."""
     cores = grid(extent, size, ALIGN << COARSE_LEVEL)
@@ -70,6 +93,9 @@ def _sweep(
 
     def visit(core: Window) -> Hulls:
         window = core.padded(MARGIN, extent)
+        if wanted and not wanted(window):
+            advance(1 / len(cores))
+            return Hulls.join([])
         pyramid, inner = Pyramid(read(window)), core.within(window)
         overview[core.shrunk(OVERVIEW_LEVEL).slices()] = pyramid[OVERVIEW_LEVEL][inner.shrunk(OVERVIEW_LEVEL).slices()]
         blank = not pyramid[1].any()

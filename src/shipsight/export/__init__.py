@@ -1,5 +1,5 @@
 """Results out."""
 
-from shipsight.export.formats import FORMATS, check_output, save
+from shipsight.export.formats import FORMATS, MAP_FORMATS, check_output, save
 
-__all__ = ["FORMATS", "check_output", "save"]
+__all__ = ["FORMATS", "MAP_FORMATS", "check_output", "save"]

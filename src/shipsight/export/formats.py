@@ -5,32 +5,56 @@ from pathlib import Path
 
 from shipsight import labels
 from shipsight.errors import OutputError
-from shipsight.export import geojson, overlay, table
+from shipsight.export import geojson, gis, kml, overlay, report
 from shipsight.export.as_labels import as_labels
+from shipsight.export.layers import layers
+from shipsight.export.table import write_records
 from shipsight.files import staged
 from shipsight.ships import Ships
 
-FORMATS = ("csv", "geojson", "png", *labels.WRITABLE)
-BY_SUFFIX = {".csv": "csv", ".geojson": "geojson", ".png": "png", **labels.BY_SUFFIX}
+
+def _write_csv(ships: Ships, draft: Path) -> None:
+    for layer in layers(ships):
+        write_records(layer.path(draft), layer.columns, layer.records)
 
 
-def check_output(path: Path, format: str | None, inputs: Sequence[Path]) -> str:
-    """The format to write. Raises now what would otherwise go wrong after the search."""
+WRITERS = {
+    "csv": _write_csv,
+    "geojson": geojson.write,
+    "gpkg": gis.write_geopackage,
+    "shp": gis.write_shapefile,
+    "kml": kml.write,
+    "html": report.write,
+    "png": overlay.write,
+}
+FORMATS = (*WRITERS, *labels.WRITABLE)
+MAP_FORMATS = ("geojson", "gpkg", "shp", "kml")
+BY_SUFFIX = {f".{format}": format for format in WRITERS} | labels.BY_SUFFIX
+SHAPEFILE_INDEXES = (".qix", ".sbn", ".sbx")
+
+
+def check_output(path: Path, format: str | None, inputs: Sequence[Path], others: Sequence[Path] = ()) -> str:
+    """The format to write. Raises now what would otherwise go wrong after the search.
+
+    `inputs` are the images, and `others` any further files that the run reads.
+    """
     format = format or BY_SUFFIX.get(path.suffix.lower())
     if format not in FORMATS:
         raise OutputError(
             f"{path}: the format isn't known. End the name in {', '.join(BY_SUFFIX)}, "
             f"or give --format as one of {', '.join(FORMATS)}."
         )
-    if format in ("csv", "geojson", "coco", "coco-rle"):
-        targets = [path]
-    elif format == "png":
+    if format == "shp" and path.suffix.lower() != ".shp":
+        raise OutputError(f"{path}: a Shapefile's name must end in .shp.")
+    if format == "png":
         targets = overlay.picture_paths(inputs, path)
+    elif format in (*WRITERS, "coco", "coco-rle"):
+        targets = [path]
     else:
         targets = labels.label_paths(inputs, path, ".txt")
     if path.is_dir() and targets == [path]:
         raise OutputError(f"{path}: is a folder. Name a file.")
-    if clash := {target.resolve() for target in targets} & {one.resolve() for one in inputs}:
+    if clash := {target.resolve() for target in targets} & {one.resolve() for one in (*inputs, *others)}:
         raise OutputError(f"{clash.pop()}: is an input, and would be overwritten. Choose another output.")
     return format
 
@@ -41,4 +65,6 @@ def save(ships: Ships, path: Path, format: str | None = None) -> None:
         labels.write_labels(as_labels(ships), path, format)
         return
     with staged(path) as draft:
-        {"csv": table.write, "geojson": geojson.write, "png": overlay.write}[format](ships, draft)
+        WRITERS[format](ships, draft)
+    for suffix in SHAPEFILE_INDEXES if format == "shp" else ():
+        path.with_suffix(suffix).unlink(missing_ok=True)  # an earlier file's index would hide the new ships

@@ -1,6 +1,5 @@
 """Pictures of images with their ships or labels drawn on them."""
 
-import math
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,8 +10,7 @@ from shipsight.errors import OutputError
 from shipsight.geometry import Array
 from shipsight.labels import LabelledImage, label_paths
 from shipsight.scene import ReadOptions, Scene, open_scene
-from shipsight.scene.pyramid import Pyramid, as_rgb
-from shipsight.scene.windows import grid
+from shipsight.scene.scaled import overview
 from shipsight.ships import Ships
 
 MAX_SIDE = 4096
@@ -51,12 +49,9 @@ def write_png(rgb: Array, path: Path) -> None:
 
 
 def _draw(scene: Scene, shapes: list[Array], captions: list[str]) -> Array:
-    level = max(0, math.ceil(math.log2(max(scene.extent) / MAX_SIDE)))
-    canvas = np.zeros((*scene.extent.shrunk(level)[:1:-1], 3), np.uint8)
-    for window in grid(scene.extent, 2048, 2**level):
-        canvas[window.shrunk(level).slices()] = as_rgb(Pyramid(scene.read(window))[level])
+    canvas, zoom = overview(scene, MAX_SIDE)
     for shape, caption in zip(shapes, captions, strict=True):
-        points = shape / 2**level - 0.5
+        points = shape * zoom - 0.5
         if np.ptp(points, axis=0).max() < SMALLEST_BOX:
             cv2.circle(canvas, points.mean(axis=0).round().astype(int).tolist(), SMALLEST_BOX, COLOUR, 1, cv2.LINE_AA)
         else:

@@ -3,7 +3,7 @@
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +11,17 @@ import rasterio
 from rasterio.enums import MaskFlags
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
-from shipsight.errors import SceneError
+from shipsight.errors import SceneError, ShipsightError
 from shipsight.geometry import Array
+from shipsight.scene.acquisition import Acquisition, parse_time
+from shipsight.scene.bands import role_of
 from shipsight.scene.georef import Georef
+from shipsight.scene.mappings import mapping_of
+from shipsight.scene.stretch import Sensor, Units
+from shipsight.scene.vrt import vrt_sources
 from shipsight.scene.windows import Window
 
-# Formats that hold their own pixels. Others, such as VRT and WMS, can point at a URL.
+# Formats that hold their own pixels. Others, such as WMS, can point at a URL. A VRT is checked first.
 DRIVERS = ["GTiff", "JP2OpenJPEG", "PNG", "JPEG"]
 CACHED_ROWS = 3072  # a row of windows, so that a striped file is decoded once
 MAX_CACHE_BYTES = 640 << 20
@@ -25,25 +30,38 @@ MAX_CACHE_BYTES = 640 << 20
 class GdalRaster:
     """One handle behind a lock: the threads then share one block cache, and GDAL decodes on all cores."""
 
-    def __init__(self, path: Path, jpeg: bool) -> None:
-        self._path = path
+    sensor: Sensor | None = None
+    units: Units | None = None
+
+    def __init__(self, path: Path, name: str, companions: int = 1, jpeg: bool = False) -> None:
+        """`companions` is the number of such files that are read together, and so share the cache."""
+        self._name = name
         self._lock = threading.Lock()
         self._cache_bytes = MAX_CACHE_BYTES
         exif = {"APPLY_ORIENTATION": "YES"} if jpeg else {}
+        vrt = path.suffix.lower() == ".vrt"
+        for source in vrt_sources(path) if vrt else ():
+            GdalRaster(source, f"{name}, {source.name}").close()
+        drivers = ["VRT"] if vrt else DRIVERS
         with self._gdal(), warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
-            self._file = file = rasterio.DatasetReader(path.absolute(), driver=DRIVERS, **exif)
-            self.georef = Georef.of_dataset(file)
-            self.roles = tuple(role.name for role in file.colorinterp)
+            self._file = file = rasterio.DatasetReader(path.absolute(), driver=drivers, **exif)
+            mapping = mapping_of(file)
+            self.georef = Georef(mapping, (file.width, file.height)) if mapping else None
+            self.acquisition = _acquisition(file)
+            named = [role_of(description) for description in file.descriptions]
+            self.roles = tuple(
+                role or kind.name * (not any(named)) for role, kind in zip(named, file.colorinterp, strict=True)
+            )
             self._masked = MaskFlags.per_dataset in file.mask_flag_enums[0]
         if file.dtypes[0].startswith("complex"):
-            raise SceneError(f"{path}: holds complex (SLC) samples. Use a detected product, such as a GRD.")
+            raise SceneError(f"{name}: holds complex (SLC) samples. Download the GRD product of the same pass.")
         self.extent = Window(0, 0, file.width, file.height)
         self.nodata: float | None = file.nodata
         self._palette = None
         if self.roles == ("palette",):
             self._palette = np.array(list(file.colormap(1).values()), np.uint8)
             self.roles, self.nodata = ("red", "green", "blue", "alpha"), None
-        row_bytes = file.width * (file.count * np.dtype(file.dtypes[0]).itemsize + self._masked)
+        row_bytes = companions * file.width * (file.count * np.dtype(file.dtypes[0]).itemsize + self._masked)
         self._cache_bytes = int(np.clip(row_bytes * (CACHED_ROWS + file.block_shapes[0][0]), 64 << 20, MAX_CACHE_BYTES))
 
     def read(self, window: Window, bands: Sequence[int]) -> tuple[Array, Array | None]:
@@ -72,6 +90,14 @@ class GdalRaster:
                 yield
         except RasterioError as error:
             raise SceneError(
-                f"{self._path}: is truncated, damaged or not an image ({error.__cause__ or error}). "
+                f"{self._name}: is truncated, damaged or not an image ({error.__cause__ or error}). "
                 "Give a complete JPEG, PNG, TIFF or JP2 file."
             ) from error
+
+
+def _acquisition(file: rasterio.DatasetReader) -> Acquisition:
+    """From the tags that GDAL fills from a product's metadata. TIFF's own date is when the file was written."""
+    with suppress(ShipsightError):
+        if time := file.tags().get("ACQUISITION_START_TIME") or file.tags(ns="IMAGERY").get("ACQUISITIONDATETIME"):
+            return Acquisition(parse_time(time))
+    return Acquisition()

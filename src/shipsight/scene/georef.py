@@ -1,56 +1,118 @@
 """From pixels to WGS 84 and back, and measurements on the ellipsoid."""
 
-from typing import Any
+from collections.abc import Callable
+from functools import cache, cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
+from msgspec import Struct
 
 from shipsight.geometry import Array
+from shipsight.scene.mappings import WGS84, Mapping, reprojection
+
+if TYPE_CHECKING:
+    import pyproj
+
+METRES_A_DEGREE = 110_500
 
 
-class Georef:
-    """An affine transform into any CRS that is tied to the Earth."""
+class Georef(Struct, dict=True):
+    """One interface over a transform, control points and RPCs. Points are (..., 2), and NaN where none is known."""
 
-    def __init__(self, transform: Any, crs_wkt: str) -> None:
-        import pyproj  # loaded for georeferenced scenes alone
-
-        pyproj.network.set_network_enabled(False)
-        self.transform = transform
-        self.crs = pyproj.CRS(crs_wkt)
-        self._to_wgs84 = pyproj.Transformer.from_crs(self.crs, "EPSG:4326", always_xy=True)
-        self._from: dict[str, pyproj.Transformer] = {}
-        self._ellipsoid = pyproj.Geod(ellps="WGS84")
-
-    @classmethod
-    def of_dataset(cls, dataset: Any) -> "Georef | None":
-        crs, transform = dataset.crs, dataset.transform
-        if not crs or not (crs.is_projected or crs.is_geographic) or transform.is_identity or transform.is_degenerate:
-            return None
-        return cls(transform, crs.to_wkt())
+    mapping: Mapping
+    size: tuple[int, int]
 
     def to_lonlat(self, points_xy: Array) -> Array:
-        """(..., 2) pixels to longitude in [-180, 180) and latitude. NaN where the projection has no answer."""
-        lon, lat = self._to_wgs84.transform(*_apply(self.transform, points_xy[..., 0], points_xy[..., 1]))
-        with np.errstate(invalid="ignore"):
-            lonlat = np.stack([(lon + 180) % 360 - 180, lat], axis=-1)
+        """Longitude in [-180, 180), and latitude."""
+        lonlat = _convert(points_xy, self.mapping.to_map, _projecting(self.mapping.crs, WGS84))
+        lonlat[..., 0] = wrap(lonlat[..., 0])
         return np.where(np.abs(lonlat[..., 1:]) <= 90, lonlat, np.nan)
 
-    def to_pixels(self, points: Array, crs: str) -> Array:
-        """(N, 2) eastings and northings, or longitudes and latitudes, in `crs` to pixels."""
-        import pyproj
+    def to_pixels(self, points: Array, crs: str = WGS84) -> Array:
+        """From eastings and northings, or longitudes and latitudes, in `crs`."""
+        return _convert(points, _projecting(crs, self.mapping.crs), self._unwrap, self.mapping.to_pixels)
 
-        if crs not in self._from:
-            try:
-                self._from[crs] = pyproj.Transformer.from_crs(crs, self.crs, always_xy=True)
-            except pyproj.exceptions.ProjError as error:
-                raise ValueError(f"the CRS {crs[:60]} isn't known") from error
-        x, y = self._from[crs].transform(points[:, 0], points[:, 1])
-        return np.column_stack(_apply(~self.transform, x, y))
+    @cached_property
+    def centre(self) -> Array:
+        return self.to_lonlat(np.array(self.size) / 2)
 
-    def span(self, start_xy: Array, end_xy: Array) -> tuple[Array, Array]:
-        """Geodesic metres between (N, 2) pixels, and each line's bearing in [0, 180) from true north."""
-        bearing, _, metres = self._ellipsoid.inv(*self.to_lonlat(start_xy).T, *self.to_lonlat(end_xy).T)
-        return metres, bearing % 180
+    def metres(self, points_xy: Array) -> Array:
+        """(N, 2, 2): the metres east and north, down the columns, that a step in x and a step in y cover."""
+        here, *stepped = self.to_lonlat(points_xy + np.array([[[0, 0]], [[1, 0]], [[0, 1]]]))
+        return np.stack([offset(here, there) for there in stepped], axis=-1)
+
+    @cached_property
+    def pixel_m(self) -> Array:
+        """A pixel's width and height on the ground, at the scene's middle."""
+        return np.hypot(*self.metres(np.array([self.size]) / 2)[0])
+
+    def bounds(self, margin_m: float = 0) -> tuple[float, float, float, float]:
+        """West, south, east and north. To stay in that order across 180 degrees, west or east may lie beyond it."""
+        lattice = np.stack(np.meshgrid(*(np.linspace(0, side, 17) for side in self.size)), axis=-1)
+        lon, lat = self.to_lonlat(lattice).T
+        lon, margin = wrap(lon, self.centre[0]), margin_m / METRES_A_DEGREE
+        south, north = max(np.nanmin(lat) - margin, -90), min(np.nanmax(lat) + margin, 90)
+        margin /= np.cos(np.radians(max(-south, north)))
+        west, east = np.nanmin(lon) - margin, np.nanmax(lon) + margin
+        if east - west > 180:  # a pole is in the scene or near it
+            return -180, -90 if south < -80 else south, 180, 90 if north > 80 else north
+        return west, south, east, north
+
+    def _unwrap(self, points: Array) -> Array:
+        """A scene in degrees may run past 180, so take each longitude's turn that lies nearest to it."""
+        crs = reprojection(self.mapping.crs, WGS84).source_crs
+        if crs and crs.is_geographic:
+            points[:, 0] = wrap(points[:, 0], self.mapping.to_map(np.array([self.size]) / 2)[0, 0])
+        return points
 
 
-def _apply(affine: Any, x: Array, y: Array) -> tuple[Array, Array]:
-    return affine.a * x + affine.b * y + affine.c, affine.d * x + affine.e * y + affine.f
+def wrap(lon: Array, middle: float = 0) -> Array:
+    """Longitudes within 180 degrees of `middle`."""
+    return (lon - middle + 180) % 360 - 180 + middle
+
+
+def span(start: Array, end: Array) -> tuple[Array, Array]:
+    """Geodesic metres between (..., 2) longitudes and latitudes, and the bearings from true north in degrees."""
+    start, end = np.broadcast_arrays(start, end)
+    bearing, _, metres = _ellipsoid().inv(*start.reshape(-1, 2).T, *end.reshape(-1, 2).T)
+    return np.reshape(metres, start.shape[:-1]), np.reshape(bearing, start.shape[:-1])
+
+
+def offset(start: Array, end: Array) -> Array:
+    """The (..., 2) metres east and north from `start` to `end`."""
+    metres, bearing = span(start, end)
+    return metres[..., None] * heading(bearing)
+
+
+def moved(start: Array, east_north: Array) -> Array:
+    start, east_north = np.broadcast_arrays(start, east_north)
+    east, north = east_north.reshape(-1, 2).T
+    lon, lat = start.reshape(-1, 2).T
+    lon, lat, _ = _ellipsoid().fwd(lon, lat, np.degrees(np.arctan2(east, north)), np.hypot(east, north))
+    return np.column_stack([lon, lat]).reshape(start.shape)
+
+
+def heading(bearing: Array) -> Array:
+    """(..., 2) unit vectors east and north."""
+    return np.stack([np.sin(np.radians(bearing)), np.cos(np.radians(bearing))], axis=-1)
+
+
+@cache
+def _ellipsoid() -> "pyproj.Geod":
+    import pyproj
+
+    return pyproj.Geod(ellps="WGS84")
+
+
+def _projecting(source: str, target: str) -> Callable[[Array], Array]:
+    transformer = reprojection(source, target)
+    return lambda points: np.column_stack(transformer.transform(*points.T))
+
+
+def _convert(points: Array, *steps: Callable[[Array], Array]) -> Array:
+    flat = np.array(points, float).reshape(-1, 2)
+    for step in steps:
+        known = np.isfinite(flat).all(axis=1)
+        if known.any():
+            flat[known] = step(flat[known])
+    return np.where(np.isfinite(flat).all(axis=1, keepdims=True), flat, np.nan).reshape(np.shape(points))

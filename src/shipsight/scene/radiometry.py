@@ -4,6 +4,8 @@ The sample is a set of small blocks, (N, pixels, bands). Most blocks hold one su
 shows speckle or noise, and the darker blocks show the sea.
 """
 
+from typing import get_args
+
 import numpy as np
 
 from shipsight.geometry import Array
@@ -11,6 +13,7 @@ from shipsight.scene.stretch import Sensor, Stretch, Units, to_amplitude
 
 BLOCK = 8
 OPTICAL_GAMMA = 0.7
+SENTINEL2_OFFSET = 1000
 
 
 def split_blocks(values: Array) -> Array:
@@ -22,55 +25,90 @@ def split_blocks(values: Array) -> Array:
 
 
 def guess_sensor(blocks: Array) -> Sensor:
-    """Colour means optical. Grey means SAR if even its calmer parts have speckle."""
+    """Colour means optical, unless it is in dB. Otherwise it is SAR if even its calmer parts have speckle."""
     some = blocks[:: 1 + len(blocks) // 1000].astype(np.float64)
     grey = some[..., 0]
-    if np.abs(some - grey[..., None]).mean() > 0.02 * np.abs(grey).mean():
+    if some.shape[2] == 3 and np.abs(some - grey[..., None]).mean() > 0.02 * np.abs(grey).mean() and grey.mean() > -1:
         return "optical"
     if blocks.dtype.kind != "u" and _looks_logarithmic(grey):
         return "sar"
     return "sar" if np.quantile(_variation(grey), 0.4) > 0.05 else "optical"
 
 
+def is_second_polarisation(blocks: Array) -> bool:
+    """Whether a radar file's second band has speckle of its own, unlike a mask, an angle or a copy of the first."""
+    if blocks.shape[2] < 2 or (blocks.dtype == np.uint8 and blocks.shape[2] == 3):
+        return False
+    first, second = (blocks[:: 1 + len(blocks) // 1000, :, band].astype(np.float64) for band in (0, 1))
+    speckled = np.median(_variation(second)) > 0.3 * np.median(_variation(first))
+    return bool(speckled and not np.array_equal(first, second))
+
+
 def guess_units(blocks: Array, whole_numbers: bool) -> Units:
     """Tell the units by the shape of the speckle.
 
     Speckle is skewed to the dark side in dB, a little to the bright side in amplitude, and strongly in power, where
-    the brightest pixels also stand twice as many decades above the sea.
+    the brightest pixels also stand twice as many decades above the sea. Values that were once 8-bit tell more
+    surely: they are evenly spaced as amplitudes.
     """
     grey = blocks[..., 0]
     if _often_negative(grey):
         return "db"
     if whole_numbers:
         return "amplitude"
+    for units in get_args(Units):
+        if _level_step(to_amplitude(grey, units)):
+            return units
     if _looks_logarithmic(grey):
         return "db"
-    decades = np.log10(np.quantile(grey, 0.9999) / max(np.quantile(grey.mean(axis=1), 0.2), 1e-30))
-    return "power" if np.median(_skewness(grey)) + 0.3 * decades > 1.4 else "amplitude"
+    level = grey.mean(axis=1)
+    decades = np.log10(max(np.quantile(grey, 0.9999), 1e-30) / max(np.quantile(level, 0.2), 1e-30))
+    sea = grey[level <= np.quantile(level, 0.4)]
+    calm = sea[_variation(sea) <= np.quantile(_variation(sea), 0.7)]  # land has a skew of its own
+    return "power" if _skewness(calm).mean() + 0.3 * decades > 1.25 else "amplitude"
 
 
 def sar_stretch(blocks: Array, units: Units, nodata: float | None) -> Stretch:
     """Linear in amplitude, with the sea dark and ships at or near white."""
     amplitude = to_amplitude(blocks, units)
     sea, middle = np.quantile(amplitude.mean(axis=1), [0.2, 0.5])
-    white = amplitude.max() if _is_clipped(amplitude, sea) else max(12 * sea, 2.5 * middle)
+    white = _former_white(amplitude, sea) or max(12 * sea, 2.5 * middle)
     return Stretch(0, max(float(white), 1e-12), 1, units, nodata)
 
 
 def optical_stretch(blocks: Array, nodata: float | None) -> Stretch:
     """Relative to the darkest pixels, so that an offset or a gain in the values changes nothing."""
     dark, middle, bright = np.quantile(blocks, [0.001, 0.5, 0.995])
-    if _is_clipped(blocks, middle) and dark < 0.3 * blocks.max():
-        return Stretch(0, float(blocks.max()), nodata=nodata)
+    offset = SENTINEL2_OFFSET * (dark >= SENTINEL2_OFFSET and blocks.max() <= 11 * SENTINEL2_OFFSET)
+    white = _former_white(blocks - offset, middle - offset)
+    if white and dark - offset < 0.3 * white:
+        return Stretch(float(offset), offset + white, nodata=nodata)
     noise = np.quantile(blocks.std(axis=1), 0.1)
     span = max(bright - dark, min(64 * noise, 8 * (bright - dark)), 1e-6)  # open sea must not become noise
     return Stretch(float(dark - 0.02 * span), float(dark + span), OPTICAL_GAMMA, nodata=nodata)
 
 
-def _is_clipped(values: Array, typical: float) -> bool:
-    """Whether values pile up at their maximum, as in a picture that was stretched before it was saved."""
-    peak = values.max()
-    return bool(2 * typical < peak < 300 * typical and np.sum(values == peak) >= max(4, 2e-5 * values.size))
+def _former_white(values: Array, typical: float) -> float | None:
+    """The white of a picture that was stretched before it was saved with more bits, if this is one.
+
+    Its values then lie on 256 evenly spaced levels, or at least pile up at their maximum.
+    """
+    if step := _level_step(values):
+        return 255 * step
+    peak = float(values.max())
+    piled = np.sum(values == peak) >= max(4, 2e-5 * values.size)
+    return peak if piled and 2 * typical < peak < 300 * typical else None
+
+
+def _level_step(values: Array) -> float | None:
+    """The spacing of values that were once 8-bit."""
+    levels = np.unique(values[:: 1 + len(values) // 2000])
+    if not 16 <= len(levels) <= 256:
+        return None
+    gaps = np.diff(levels)
+    step = float(gaps[gaps < 1.5 * gaps.min()].mean())
+    even = np.abs(gaps / step - (gaps / step).round()).max() < 0.25
+    return step if even and step != 1 and levels[-1] < 258 * step else None
 
 
 def _often_negative(grey: Array) -> bool:

@@ -7,6 +7,8 @@ import numpy as np
 
 from shipsight.errors import SceneError
 from shipsight.geometry import Array
+from shipsight.scene.acquisition import Acquisition
+from shipsight.scene.stretch import Sensor, Units
 from shipsight.scene.windows import Window
 
 if TYPE_CHECKING:
@@ -16,9 +18,13 @@ if TYPE_CHECKING:
 class Raster(Protocol):
     extent: Window
     roles: tuple[str, ...]
-    """For each band: red, green, blue, alpha, or anything else where the file doesn't say."""
+    """For each band: red, green, blue, alpha, a polarisation such as vv, or anything else if the file doesn't say."""
     nodata: float | None
     georef: "Georef | None"
+    acquisition: Acquisition
+    sensor: Sensor | None
+    units: Units | None
+    """The last two are set where the format states them."""
 
     def read(self, window: Window, bands: Sequence[int]) -> tuple[Array, Array | None]:
         """Return (H, W, C) values of the zero-based bands, and an (H, W) mask that is 0 off the data, if any."""
@@ -31,6 +37,9 @@ class ArrayRaster:
 
     nodata: float | None = None
     georef: "Georef | None" = None
+    acquisition = Acquisition()
+    sensor: Sensor | None = None
+    units: Units | None = None
 
     def __init__(self, pixels: Array, name: str, roles: tuple[str, ...] | None = None) -> None:
         if pixels.ndim not in (2, 3) or pixels.size == 0 or pixels.dtype.kind not in "uif":

@@ -12,6 +12,7 @@ import numpy as np
 from shipsight.errors import SceneError
 from shipsight.geometry import Array
 from shipsight.scene import radiometry
+from shipsight.scene.bands import default_bands, is_radar
 from shipsight.scene.raster import ArrayRaster, Raster
 from shipsight.scene.sources import open_raster
 from shipsight.scene.stretch import Sensor, Stretch, Units, has_data, to_amplitude
@@ -49,26 +50,42 @@ class Scene:
         self.name, self.extent, self.georef = name, raster.extent, raster.georef
         if self.extent.width * self.extent.height > MAX_PIXELS:
             raise SceneError(f"{name}: is over the limit of {MAX_PIXELS:,} pixels. Split it into parts.")
-        self._raster, self._options = raster, options
+        self._raster, self._options, self.acquisition = raster, options, raster.acquisition
         self._nodata = raster.nodata if options.nodata is None else options.nodata
         self._bands = self._choose_bands()
         blocks = self._sample()
-        self.sensor = options.sensor or ("sar" if options.units else radiometry.guess_sensor(blocks))
-        if self.sensor == "sar" and not options.bands:
-            self._bands, blocks = self._bands[:1], blocks[..., :1]
-        self.stretch = self._choose_stretch(blocks)
-
-    @property
-    def channels(self) -> int:
-        return len(self._bands)
+        radar = options.units or is_radar([raster.roles[band] for band in self._bands])
+        self._stated_sensor = options.sensor or raster.sensor or ("sar" if radar else None)
+        self.sensor: Sensor = self._stated_sensor or radiometry.guess_sensor(blocks)
+        self._polarisations = self.sensor == "sar" and not options.bands
+        if self._polarisations or len(self._bands) == 2:
+            paired = self._polarisations and (radar or radiometry.is_second_polarisation(blocks))
+            self._bands = self._bands[: 1 + bool(paired)]
+        blocks = blocks[..., : len(self._bands)]
+        self.channels = 1 if self._polarisations else len(self._bands)
+        self._stretches = [self._choose_stretch(blocks[..., : self.channels], options.units or raster.units)]
+        self.stretch = self._stretches[0]
+        if len(self._bands) == 2:
+            self._stretches.append(self._choose_stretch(blocks[..., 1:], self.stretch.units))
 
     def read(self, window: Window | None = None) -> Array:
-        """(H, W, 1) grey or (H, W, 3) RGB uint8 pixels, 0 where there is no data. Safe from any thread."""
-        values, mask = self._raster.read(window or self.extent, self._bands)
-        pixels = self.stretch(values)
+        """(H, W, 1) grey or (H, W, 3) RGB uint8 pixels, 0 where there is no data. Safe from any thread.
+
+        Two polarisations are each stretched to their own sea, and the brighter is kept, so a ship in either shows.
+        """
+        layers = []
+        for number, stretch in enumerate(self._stretches):
+            values, mask = self._raster.read(window or self.extent, self._bands[number:][: self.channels])
+            layers.append(stretch(values))
+        pixels = np.maximum(*layers) if len(layers) == 2 else layers[0]
         if mask is not None:
             pixels[mask == 0] = 0
         return pixels
+
+    def amplitude(self, window: Window) -> Array:
+        """A radar scene's first band as (H, W) amplitudes, which no stretch has clipped."""
+        values = self._raster.read(window, self._bands[:1])[0][..., 0]
+        return np.where(has_data(values, self._nodata), to_amplitude(values.astype(float), self.stretch.units), 0)
 
     def describe(self) -> str:
         """How the file was read, and which parts of that were assumed."""
@@ -76,19 +93,21 @@ class Scene:
         def said(text: str, given: object) -> str:
             return text if given else f"{text} (assumed)"
 
-        options, stretch = self._options, self.stretch
-        parts = [said("SAR" if self.sensor == "sar" else "optical", options.sensor or options.units)]
-        if len(self._raster.roles) > 1 and (options.bands or "red" not in self._raster.roles):
+        options, stretch, roles = self._options, self.stretch, [self._raster.roles[band] for band in self._bands]
+        parts = [said("SAR" if self.sensor == "sar" else "optical", self._stated_sensor)]
+        if is_radar(roles):
+            parts.append(" and ".join(roles).upper().replace("AND", "and"))
+        elif len(self._raster.roles) > 1 and (options.bands or "red" not in self._raster.roles):
             numbers = ",".join(str(band + 1) for band in self._bands)
-            parts.append(said(f"band{'s' * (self.channels > 1)} {numbers}", options.bands))
+            parts.append(said(f"band{'s' * (len(roles) > 1)} {numbers}", options.bands))
         if stretch.units:
-            parts.append(said(f"in {stretch.units.replace('db', 'dB')}", options.units))
+            parts.append(said(f"in {stretch.units.replace('db', 'dB')}", options.units or self._raster.units))
         if (stretch.black, stretch.white) == (0, 255):
             parts.append("not stretched")
         else:
             scale = " in amplitude" * (stretch.units in ("power", "db"))
             parts.append(said(f"stretched from {stretch.black:.4g} to {stretch.white:.5g}{scale}", options.stretch))
-        parts.append("georeferenced" if self.georef else "no map transform and CRS")
+        parts.append("georeferenced" if self.georef else "not georeferenced")
         return ", ".join(parts)
 
     def _choose_bands(self) -> list[int]:
@@ -97,9 +116,7 @@ class Scene:
             if not all(1 <= band <= len(roles) for band in chosen):
                 raise SceneError(f"{self.name}: has {len(roles)} band(s). Choose bands from 1 to {len(roles)}.")
             return [band - 1 for band in chosen]
-        if {"red", "green", "blue"} <= set(roles):
-            return [roles.index(colour) for colour in ("red", "green", "blue")]
-        return [0, 1, 2] if len(roles) - roles.count("alpha") >= 3 else [0]
+        return default_bands(roles)
 
     def _sample(self) -> Array:
         """Blocks that hold data, from a grid of patches that grows denser where the scene is mostly nodata."""
@@ -107,7 +124,7 @@ class Scene:
             blocks = np.concatenate([self._blocks(patch) for patch in _patches(self.extent, count)])
             if len(blocks) >= ENOUGH_BLOCKS or max(self.extent) <= count * PATCH:
                 break
-        return blocks if len(blocks) else np.ones((1, 1, self.channels), blocks.dtype)
+        return blocks if len(blocks) else np.ones((1, 1, len(self._bands)), blocks.dtype)
 
     def _blocks(self, patch: Window) -> Array:
         values, mask = self._raster.read(patch, self._bands)
@@ -120,14 +137,13 @@ class Scene:
         dark_sea = radiometry.split_blocks(values == 0) & (valid.mean(axis=(1, 2), keepdims=True) > 0.75)
         return blocks[(valid | dark_sea).all(axis=(1, 2))]
 
-    def _choose_stretch(self, blocks: Array) -> Stretch:
+    def _choose_stretch(self, blocks: Array, units: Units | None) -> Stretch:
         options = self._options
         if blocks.dtype == np.uint8 and not (options.units or options.stretch):
             return Stretch(nodata=self._nodata)
         values = blocks.astype(np.float64)
-        units = None
-        if self.sensor == "sar":
-            units = options.units or radiometry.guess_units(values, whole_numbers=blocks.dtype.kind != "f")
+        if self.sensor == "sar" and not units:
+            units = radiometry.guess_units(values, whole_numbers=blocks.dtype.kind != "f")
         if options.stretch:
             black, white = to_amplitude(np.array(options.stretch, float), units).tolist()
             return Stretch(black, white, 1, units, self._nodata)

@@ -1,0 +1,1 @@
+"""What is known of the sea apart from the image: land, fixed structures, AIS, and how radar misleads."""
