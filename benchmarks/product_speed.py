@@ -12,7 +12,8 @@ COAST = (2.6, 51.2)  # the scene then covers the southern North Sea and the Low 
 BARE_SCAN = """
 import sys, polars as pl
 near = pl.col("LAT").is_between(53.4, 54.6) & pl.col("LON").is_between(2, 4)
-pl.scan_csv(sys.argv[1]).filter(near, pl.col("BaseDateTime").str.starts_with("2024-03-05T17")).collect(engine="streaming")
+timely = pl.col("BaseDateTime").str.starts_with("2024-03-05T17")
+pl.scan_csv(sys.argv[1]).filter(near, timely).collect(engine="streaming")
 """
 
 

@@ -7,11 +7,18 @@ from shipsight.errors import PartialFailure, ShipsightError
 
 if TYPE_CHECKING:
     from shipsight.pipeline import detect
+    from shipsight.pipeline.pictures import classify
     from shipsight.ships import Ships
+    from shipsight.verdicts import Verdicts
 
-__all__ = ["PartialFailure", "Ships", "ShipsightError", "detect"]
+__all__ = ["PartialFailure", "Ships", "ShipsightError", "Verdicts", "classify", "detect"]
 
-_HOMES = {"detect": "shipsight.pipeline", "Ships": "shipsight.ships"}
+_HOMES = {
+    "detect": "shipsight.pipeline",
+    "classify": "shipsight.pipeline.pictures",
+    "Ships": "shipsight.ships",
+    "Verdicts": "shipsight.verdicts",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -46,3 +46,7 @@ class PartialFailure(SceneError):
     def __init__(self, failures: Sequence[str], result: Any) -> None:
         super().__init__("\n".join(failures))
         self.failures, self.result = failures, result
+
+
+class ChatError(ShipsightError):
+    """An outside language model can't be reached, or doesn't answer."""

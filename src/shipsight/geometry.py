@@ -18,6 +18,7 @@ Array: TypeAlias = NDArray[Any]
 
 CORNER_SIGNS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
 COMPASS = np.arange(4) * np.pi / 2  # +x, +y, -x, -y
+HULL_SHARE, BREADTH = 0.92, 0.36  # of a strip's length: the hull that it frames, and its own width
 
 
 def rotate(points: Array, angle: Array | float) -> Array:
@@ -45,6 +46,12 @@ def lengthwise(obb: Array) -> Array:
 
 def scale_obb(obb: Array, factor: float, shift: Array | tuple[float, float] = (0, 0)) -> Array:
     return obb * [factor, factor, factor, factor, 1] + [*shift, 0, 0, 0]
+
+
+def hull_frame(obb: Array) -> Array:
+    """The strip that frames one hull for the classifier, as an OBB."""
+    length = obb[2] / HULL_SHARE
+    return np.array([obb[0], obb[1], length, length * BREADTH, obb[4]])
 
 
 def hbb_to_corners(hbb: Array) -> Array:

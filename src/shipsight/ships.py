@@ -28,6 +28,14 @@ DETAILS: Record = {
     "ais_type": "",
     "ais_length_m": np.nan,
     "ais_distance_m": np.nan,
+    "type": "",
+    "best_guess": "",
+    "confidence": np.nan,
+    "runner_up": "",
+    "cause": "",
+    "size_class": "",
+    "possible_types": "",
+    "reason": "",
 }
 """The further columns that a result has where they apply, each with the value that stands for "unknown"."""
 UNSEEN_COLUMNS = ("image", "mmsi", "time", "lon", "lat", "ais_name", "ais_type", "ais_length_m", "report_gap_s")
@@ -66,7 +74,8 @@ class SearchedImage:
 class Ships:
     """Parallel arrays, one row a ship. Index it like an array: `ships[ships.length_m > 100]`.
 
-    The arrays from `lonlat` on are NaN where an image has no georeferencing. Each of `DETAILS` is an array too.
+    The arrays from `lonlat` to `axis_deg` are NaN where an image has no georeferencing.
+    Each of `DETAILS` is an array too.
     """
 
     images: tuple[SearchedImage, ...]
@@ -80,6 +89,7 @@ class Ships:
     length_m: Array  # (N,)
     width_m: Array  # (N,)
     axis_deg: Array  # (N,) in [0, 180), clockwise from true north
+    heat: Array  # (N, 6, 16) where along the hull the classifier found its evidence, or zeros
     details: dict[str, Array] = field(default_factory=dict)
     """Those of `DETAILS` that apply."""
 

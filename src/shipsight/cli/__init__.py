@@ -7,7 +7,7 @@ import sys
 
 import click
 
-from shipsight.cli import data, demo, detect, evaluate, train
+from shipsight.cli import classify, data, demo, detect, evaluate, train
 from shipsight.errors import PartialFailure, ShipsightError
 
 
@@ -17,7 +17,7 @@ def app() -> None:
     """Find ships in optical and SAR satellite images."""
 
 
-for command in (demo.demo, detect.detect, data.data, train.train, evaluate.evaluate):
+for command in (demo.demo, detect.detect, classify.classify, data.data, train.train, evaluate.evaluate):
     app.add_command(command)
 
 

@@ -9,14 +9,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from shipsight.cli import options
-from shipsight.cli.display import counted, print_table, progress_bar, tell
+from shipsight.cli.display import TABLE_ROWS, counted, print_table, progress_bar, tell
 from shipsight.errors import OutputError, PartialFailure
 
 if TYPE_CHECKING:
     from shipsight.scene import ReadOptions
     from shipsight.ships import Ships
 
-TABLE_ROWS = 20
 READINGS_SHOWN = 5
 
 
@@ -34,6 +33,11 @@ READINGS_SHOWN = 5
 @options.min_score
 @options.choice("--engine", "fast", default="fast", expose_value=False, help="The detector to use.")
 @options.model
+@click.option("--classify", is_flag=True, help="Name each ship's type with reasons, or say why that can't be done.")
+@click.option(
+    "--classifier", type=options.PATH, metavar="DIR", help="A classifier's folder, in place of the shipped one."
+)
+@options.knowledge
 @click.option("--aoi", metavar="AREA", help="Search only here: WEST,SOUTH,EAST,NORTH in degrees, WKT or a GIS file.")
 @click.option("--land", metavar="FILE", help="Your own land polygons or raster, or none to keep what lies inland.")
 @click.option("--structures", type=options.PATH, metavar="FILE", help="Platforms, turbines and the like, to leave out.")
@@ -109,7 +113,13 @@ def _tell_readings(ships: "Ships") -> None:
 def _print_ships(ships: "Ships") -> None:
     placed = any(image.georeferenced for image in ships.images)
     where = ["lon", "lat", "length_m", "width_m", "axis_deg"] if placed else ["xmin", "ymin", "xmax", "ymax"]
-    columns = ["image", "id", "score", *where, *(name for name in ("ais_status", "mmsi") if name in ships.details)]
+    columns = [
+        "image",
+        "id",
+        "score",
+        *where,
+        *(name for name in ("ais_status", "mmsi", "type", "cause") if name in ships.details),
+    ]
     shown = ships[(ships.ais_status != "dark").argsort(kind="stable")[:TABLE_ROWS]]
     print_table(columns, [[record[column] for column in columns] for record in shown.records()])
     if len(ships) > TABLE_ROWS:

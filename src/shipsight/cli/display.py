@@ -4,6 +4,8 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
+TABLE_ROWS = 20
+
 
 def tell(message: str) -> None:
     sys.stderr.write(message + "\n")

@@ -12,9 +12,11 @@ from shipsight.cli.display import counted, print_table, progress_bar, tell
 
 if TYPE_CHECKING:
     from shipsight.evaluation.detection import Rule
+    from shipsight.geometry import Array
     from shipsight.scene import ReadOptions
 
 HEADER = ("boxes", "AP40", "AP50", "AP60", "AP50:95", "precision", "recall", "F1")
+CLASSIFY_HEADER = ("type", "images", "all", "judged", "suitable", "accepted", "R all", "R judged", "R confidence")
 
 
 @click.group("eval")
@@ -28,7 +30,7 @@ def evaluate() -> None:
 @options.model
 @options.min_score
 @options.choice("--rule", "voc12", "voc07", "coco", default="voc12", help="How AP is taken from the curve.")
-@click.option("--curve", type=options.PATH, metavar="PNG", help="Draw the precision-recall curves here.")
+@click.option("--curve", type=options.png_path, metavar="PNG", help="Draw the precision-recall curves here.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @options.images
 @options.classes
@@ -46,19 +48,15 @@ def detect(
     reading: "ReadOptions",
 ) -> None:
     """AP, precision, recall and F1 for horizontal and oriented boxes."""
-    from shipsight.evaluation.curve import draw_curves
     from shipsight.evaluation.detection import rank, summarise
     from shipsight.evaluation.model import predict
+    from shipsight.evaluation.plots import draw_curves
     from shipsight.evaluation.predictions import pair_up, read_predictions
-    from shipsight.export.overlay import write_png
-    from shipsight.files import staged
     from shipsight.labels import keep_ships, read_labels
-    from shipsight.models.folder import SHIPPED_DETECTOR, read_card
+    from shipsight.models.folder import SHIPPED_DETECTOR, DetectorCard, read_card
 
     if predictions and model:
         raise click.BadParameter("give --predictions or --model, not both.")
-    if curve and curve.suffix.lower() != ".png":
-        raise click.BadParameter("the curve is a picture, so its name must end in .png.", param_hint="--curve")
     truth = keep_ships(read_labels(labels, images), classes, labels)
     if predictions:
         pairs = pair_up(read_predictions(predictions, labels, images, classes), truth, predictions)
@@ -66,14 +64,16 @@ def detect(
     else:
         with progress_bar("Searching") as advance:
             pairs = predict(truth, model, reading, advance)
-        min_score = read_card(model or SHIPPED_DETECTOR).thresholds.score if min_score is None else min_score
+        if min_score is None:
+            min_score = read_card(model or SHIPPED_DETECTOR, DetectorCard).thresholds.score
     rankings = {"hbb": rank(pairs, "hbb"), "obb": rank(pairs, "obb")}
     measures = {boxes: summarise(ranking, min_score, rule) for boxes, ranking in rankings.items()}
     ships = rankings["hbb"][0.5].ships
     if curve:
-        lines = {f"{boxes.upper()}, AP {measures[boxes]['ap50']:.1f}": rankings[boxes][0.5] for boxes in rankings}
-        with staged(curve) as draft:
-            write_png(draw_curves(lines, f"{labels.name}, IoU 0.5"), draft)
+        lines = {
+            f"{boxes.upper()}, AP {measures[boxes]['ap50']:.1f}": rankings[boxes][0.5].curve() for boxes in rankings
+        }
+        _write_picture(draw_curves(lines, f"{labels.name}, IoU 0.5", ("recall", "precision")), curve)
     if as_json:
         about = {"images": len(truth), "ships": ships, "rule": rule, "min_score": min_score}
         sys.stdout.write(json.dumps(about | measures) + "\n")
@@ -85,3 +85,66 @@ def detect(
         )
     if ships and all(label.is_box for image in truth for label in image.labels):
         tell("The labels are horizontal boxes, so the OBB figures hold only if every ship lies upright.")
+
+
+@evaluate.command()
+@click.argument("folder", type=options.PATH)
+@click.option("--predictions", type=options.PATH, help="A classify CSV to score, in place of running a model.")
+@options.model
+@options.rename
+@click.option("--confusion", "matrix", type=options.png_path, metavar="PNG", help="Draw the confusion matrix here.")
+@click.option("--curve", type=options.png_path, metavar="PNG", help="Draw accuracy against coverage here.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def classify(
+    folder: Path,
+    predictions: Path | None,
+    model: Path | None,
+    rename: dict[str, str],
+    matrix: Path | None,
+    curve: Path | None,
+    as_json: bool,
+) -> None:
+    """Accuracy and IFShip's reliability score, by class and overall. FOLDER holds a folder for each type."""
+    from shipsight.classification.folders import read_class_folders
+    from shipsight.evaluation import classification as scoring
+    from shipsight.evaluation.plots import draw_confusion, draw_curves
+    from shipsight.pipeline import pictures
+
+    if predictions and model:
+        raise click.BadParameter("give --predictions or --model, not both.")
+    images = read_class_folders(folder, rename)
+    if predictions:
+        records = scoring.read_verdicts(predictions, images)
+    else:
+        with progress_bar("Classifying") as advance:
+            records = pictures.classify([image.path for image in images], model=model, progress=advance).records()
+    outcomes = scoring.Outcomes.of([image.type for image in images], records)
+    overall, classes, (names, counts) = (
+        scoring.measures(outcomes),
+        scoring.by_class(outcomes),
+        scoring.confusion(outcomes),
+    )
+    if matrix:
+        _write_picture(draw_confusion(names, counts), matrix)
+    if curve:
+        floor = min(int(10 * outcomes.right.mean()) / 10, 0.9)
+        lines = {"best guesses, surest first": scoring.coverage_curve(outcomes)}
+        _write_picture(draw_curves(lines, str(folder), ("coverage", "accuracy"), floor), curve)
+    if as_json:
+        table = {"types": names, "counts": counts.tolist()}
+        sys.stdout.write(json.dumps({"overall": overall, "classes": classes, "confusion": table}) + "\n")
+        return
+    rows = [
+        [name, *(None if value is None else f"{round(value, 1):g}" for value in row.values())]
+        for name, row in [*classes.items(), ("overall", overall)]
+    ]
+    print_table(CLASSIFY_HEADER, rows)
+    tell("Accuracy on all, judged and suitable images; the ships accepted; reliability (R) in three modes. In percent.")
+
+
+def _write_picture(rgb: "Array", path: Path) -> None:
+    from shipsight.export.overlay import write_png
+    from shipsight.files import staged
+
+    with staged(path) as draft:
+        write_png(rgb, draft)

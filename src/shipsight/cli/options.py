@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import reduce, wraps
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,24 @@ def choice(flag: str, *values: str, **settings: Any) -> Any:
     return click.option(flag, type=click.Choice(values, case_sensitive=False), **settings)
 
 
+def together(*decorators: Callable[..., Any]) -> Callable[..., Any]:
+    """Several options as one decorator, in the order that the help shows them."""
+    return lambda command: reduce(lambda inner, decorate: decorate(inner), reversed(decorators), command)
+
+
+def _pairs(_context: click.Context, _parameter: click.Parameter, text: str | None) -> dict[str, str]:
+    try:
+        return dict(item.split("=") for item in text.split(",")) if text else {}
+    except ValueError:
+        raise click.BadParameter(f"{text!r} isn't OLD=NEW pairs with commas between them.") from None
+
+
+def png_path(text: str) -> Path:
+    if Path(text).suffix.lower() != ".png":
+        raise click.BadParameter("it is a picture, so its name must end in .png.")
+    return Path(text)
+
+
 labels = click.argument("labels", type=PATH)
 model = click.option("--model", type=PATH, metavar="DIR", help="A model folder, in place of the shipped one.")
 min_score = click.option(
@@ -36,6 +54,9 @@ images = click.option(
 classes = click.option(
     "--classes", callback=comma_list(str), metavar="ship,boat", help="The classes that count as ships, or all."
 )
+knowledge = click.option("--knowledge", type=PATH, metavar="TOML", help="Types and parts to add to the knowledge base.")
+view = choice("--view", "overhead", "side", default="overhead", help="Where the images were taken from.")
+rename = click.option("--rename", callback=_pairs, metavar="OLD=NEW,...", help="The types of folders named otherwise.")
 
 _READING = {
     "sensor": choice("--sensor", "sar", "optical", help="The kind of image. Default: worked out from each file."),
@@ -58,7 +79,4 @@ def reading(command: Callable[..., None]) -> Callable[..., None]:
         overrides = {name: arguments.pop(name) for name in _READING}
         command(reading=ReadOptions(**overrides), **arguments)
 
-    decorated: Callable[..., None] = gathered
-    for option in reversed(_READING.values()):
-        decorated = option(decorated)
-    return decorated
+    return together(*_READING.values())(gathered)

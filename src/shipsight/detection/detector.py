@@ -12,7 +12,7 @@ from shipsight.detection.crops import cut_views, decode_refinement
 from shipsight.detection.hulls import Hulls, suppress
 from shipsight.detection.proposals import ALIGN, read_proposals
 from shipsight.geometry import Array
-from shipsight.models.folder import read_card
+from shipsight.models.folder import DetectorCard, read_card
 from shipsight.models.runtime import Network
 from shipsight.scene.pyramid import Pyramid
 from shipsight.scene.windows import Window
@@ -35,7 +35,7 @@ def _logit(score: float) -> float:
 
 class Detector:
     def __init__(self, folder: Path) -> None:
-        self.card = read_card(folder)
+        self.card = read_card(folder, DetectorCard)
         self._dense = {1: Network(folder / "dense_grey.onnx"), 3: Network(folder / "dense_rgb.onnx")}
         self._refiner = Network(folder / "refiner.onnx")
 

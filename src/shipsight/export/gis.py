@@ -10,7 +10,12 @@ from shipsight.export.layers import UNSEEN, Layer, column_type, layers
 from shipsight.scene.mappings import WGS84
 from shipsight.ships import Ships
 
-SHORT_NAMES = {"ais_length_m": "ais_len_m", "ais_distance_m": "ais_dist_m", "report_gap_s": "gap_s"}
+SHORT_NAMES = {
+    "possible_types": "possible",
+    "ais_length_m": "ais_len_m",
+    "ais_distance_m": "ais_dist_m",
+    "report_gap_s": "gap_s",
+}
 MAX_DBF_BYTES = 254
 
 

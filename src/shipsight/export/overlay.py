@@ -27,7 +27,11 @@ def plot(ships: Ships) -> Array:
     if len(ships.images) != 1:
         raise OutputError(f"these ships come from {len(ships.images)} images. Plot each of ships.by_image().")
     with open_scene(ships.images[0].source, ships.images[0].options) as scene:
-        return _draw(scene, list(ships.corners_xy), [str(number) for number in ships.id])
+        return _draw(
+            scene,
+            list(ships.corners_xy),
+            [f"{number} {kind}" for number, kind in zip(ships.id, ships.type, strict=True)],
+        )
 
 
 def write(ships: Ships, draft: Path) -> None:

@@ -1,18 +1,17 @@
 """A report in one HTML file: each image's overview, and a table with a picture of each ship."""
 
-import base64
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 
+from shipsight import geometry
+from shipsight.export.heat import heat_picture
 from shipsight.export.summary import summarise
-from shipsight.export.templating import render
+from shipsight.export.templating import jpeg_uri, render
 from shipsight.geometry import Array
 from shipsight.scene import Scene, open_scene
-from shipsight.scene.pyramid import as_rgb
-from shipsight.scene.scaled import overview, surroundings
+from shipsight.scene.scaled import overview
 from shipsight.ships import UNSEEN_COLUMNS, Ships
 
 OVERVIEW_SIDE, FEW_IMAGES, SMALL_OVERVIEW_SIDE = 2048, 8, 640
@@ -36,6 +35,9 @@ HEADINGS = {
     "ais_type": "Broadcast type",
     "ais_length_m": "Broadcast length, m",
     "ais_distance_m": "From AIS, m",
+    "type": "Type",
+    "size_class": "Size",
+    "reason": "Why",
     "report_gap_s": "Nearest report, s",
 }
 
@@ -65,21 +67,21 @@ def _view(ships: Ships, number: int, side: int) -> dict[str, Any]:
     with open_scene(image.source, image.options) as scene:
         picture, _ = overview(scene, side)
         for at in np.argsort(centres[:, 1]):  # from the top down, as a file is best read
-            rows[at] |= _chip(scene, ships.corners_xy[at]) | {"anchor": f"ship-{number}-{rows[at]['id']}"}
+            rows[at] |= _chip(scene, ships.corners_xy[at], ships.heat[at]) | {
+                "anchor": f"ship-{number}-{rows[at]['id']}"
+            }
             rows[at]["centre"] = centres[at].round(1).tolist()
         lonlat = np.array([(record["lon"], record["lat"]) for record in image.unseen]).reshape(-1, 2)
         unseen = scene.georef.to_pixels(lonlat).round(1).tolist() if scene.georef else []
-    return {"image": image, "picture": _jpeg(picture), "rows": rows, "unseen": unseen}
+    return {"image": image, "picture": jpeg_uri(picture), "rows": rows, "unseen": unseen}
 
 
-def _chip(scene: Scene, corners: Array) -> dict[str, str]:
+def _chip(scene: Scene, corners: Array, heat: Array) -> dict[str, Any]:
     centre, reach = corners.mean(axis=0), max(0.8 * np.ptp(corners, axis=0).max(), MIN_REACH)
-    pyramid, corner = surroundings(scene, centre, reach)
-    pixels = as_rgb(pyramid.view([*(centre - corner), 2 * reach, 2 * reach, 0], (CHIP, CHIP)))
+    frame, box = (
+        geometry.hull_frame(geometry.corners_to_obb(corners[None])[0]),
+        np.hstack([centre - reach, centre + reach]),
+    )
+    pictures = [heat_picture(scene, frame, heat * shown, box, CHIP) for shown in range(1 + heat.any())]
     outline = ((corners - centre) / reach + 1) * CHIP / 2
-    return {"picture": _jpeg(pixels), "outline": " ".join(f"{value:.1f}" for value in outline.ravel())}
-
-
-def _jpeg(rgb: Array) -> str:
-    _, encoded = cv2.imencode(".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 82])
-    return "data:image/jpeg;base64," + base64.b64encode(encoded.tobytes()).decode()
+    return {"pictures": list(map(jpeg_uri, pictures)), "outline": " ".join(f"{value:.1f}" for value in outline.ravel())}

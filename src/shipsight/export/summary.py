@@ -6,6 +6,17 @@ from shipsight.ships import Ships
 
 
 def summarise(ships: Ships) -> list[str]:
+    return _places(ships) + _types(ships)
+
+
+def _types(ships: Ships) -> list[str]:
+    if "type" not in ships.details or not len(ships):
+        return []
+    tallies = {"Types": Counter(filter(None, ships.type)), "No type given": Counter(filter(None, ships.cause))}
+    return [f"{title}: {_tally(dict(counts.most_common()))}." for title, counts in tallies.items() if counts]
+
+
+def _places(ships: Ships) -> list[str]:
     placed = [image for image in ships.images if image.searched_km2 is not None]
     if not placed:
         return []

@@ -1,7 +1,12 @@
 """Filling the KML and HTML templates. Every value is escaped."""
 
+import base64
 from pathlib import Path
 from typing import Any
+
+import cv2
+
+from shipsight.geometry import Array
 
 
 def render(template: str, path: Path, **values: Any) -> None:
@@ -17,3 +22,8 @@ def render(template: str, path: Path, **values: Any) -> None:
     )
     with path.open("w", encoding="utf-8") as file:
         file.writelines(pages.get_template(template).generate(values))
+
+
+def jpeg_uri(rgb: Array) -> str:
+    _, encoded = cv2.imencode(".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 82])
+    return "data:image/jpeg;base64," + base64.b64encode(encoded.tobytes()).decode()

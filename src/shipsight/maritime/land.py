@@ -11,7 +11,7 @@ from shipsight.errors import PlaceError
 from shipsight.geometry import Array
 from shipsight.labels.features import SUFFIXES
 from shipsight.maritime.places import read_polygons
-from shipsight.scene.georef import moved
+from shipsight.scene.georef import METRES_A_DEGREE, wrap
 from shipsight.scene.sources import open_raster
 from shipsight.scene.stretch import has_data
 from shipsight.scene.windows import Window
@@ -75,5 +75,7 @@ def _shipped() -> Land:
 def is_inland(land: Land, lonlat: Array, metres: float) -> Array:
     """Whether there is no water within `metres` of each of (N, 2) points."""
     steps = np.stack(np.meshgrid(*[np.linspace(-metres, metres, 2 * STEPS + 1)] * 2), axis=-1).reshape(-1, 2)
-    disc = moved(lonlat[:, None], steps[np.hypot(*steps.T) <= metres])
+    degrees = steps[np.hypot(*steps.T) <= metres] / METRES_A_DEGREE
+    disc = lonlat[:, None] + degrees / np.cos(np.radians(lonlat[:, None, 1:] * [1, 0]))
+    disc[..., 0] = wrap(disc[..., 0])
     return np.asarray(land.contains(disc.reshape(-1, 2)).reshape(disc.shape[:2]).all(axis=1))

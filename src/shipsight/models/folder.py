@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct, field
@@ -11,6 +11,7 @@ from shipsight.errors import ModelError
 
 FORMAT_VERSION = 1
 SHIPPED_DETECTOR = Path(__file__).parent / "weights" / "detector"
+SHIPPED_CLASSIFIER = SHIPPED_DETECTOR.with_name("classifier")
 
 
 class Thresholds(Struct):
@@ -33,20 +34,43 @@ class DetectorCard(Struct):
     validation: dict[str, dict[str, int | float]] = field(default_factory=dict)
 
 
-def read_card(folder: Path) -> DetectorCard:
-    path = folder / "model.json"
+class ClassifierCard(Struct):
+    format_version: int = FORMAT_VERSION
+    kind: Literal["classifier"] = "classifier"
+    classes: list[str] = field(default_factory=list)
+    """The types, in the order of the network's outputs."""
+    views: dict[str, list[str]] = field(default_factory=dict)
+    """The types that it has learnt from overhead, and from the side."""
+    parts: list[str] = field(default_factory=list)
+    preprocessing: Literal["uint8-rgb-strip"] = "uint8-rgb-strip"
+    temperature: dict[str, Annotated[float, Meta(gt=0)]] = field(default_factory=dict)
+    """For each view, the divisor of the type logits that makes confidence match accuracy."""
+    min_confidence: Annotated[float, Meta(ge=0, le=1)] = 0.8
+    reliable_parts: list[str] = field(default_factory=list)
+    """The parts that it found precisely enough in validation to be reported as seen."""
+    commands: list[str] = field(default_factory=list)
+    validation: dict[str, dict[str, int | float]] = field(default_factory=dict)
+
+
+Card = TypeVar("Card", DetectorCard, ClassifierCard)
+
+
+def read_card(folder: Path, card: type[Card]) -> Card:
+    path, kind = folder / "model.json", card().kind
     try:
         fields = json.loads(path.read_bytes())
         if fields["format_version"] > FORMAT_VERSION:
             raise ModelError(f"{path}: has format version {fields['format_version']}. Upgrade shipsight to load it.")
-        return msgspec.convert(fields, DetectorCard)
+        if fields.get("kind", kind) != kind:
+            raise ModelError(f"{folder}: holds a {fields['kind']}, where a {kind} is needed. Name another folder.")
+        return msgspec.convert(fields, card)
     except msgspec.ValidationError as error:
         raise ModelError(f"{path}: {error}. Correct that field.") from error
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise ModelError(
-            f"{folder}: has no readable model.json. Name a folder that `shipsight train detector` wrote."
+            f"{folder}: has no readable model.json. Name a folder that `shipsight train {kind}` wrote."
         ) from error
 
 
-def write_card(folder: Path, card: DetectorCard) -> None:
+def write_card(folder: Path, card: DetectorCard | ClassifierCard) -> None:
     (folder / "model.json").write_bytes(msgspec.json.format(msgspec.json.encode(card)) + b"\n")

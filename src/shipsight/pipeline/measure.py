@@ -9,6 +9,7 @@ from shipsight.detection.hulls import Hulls
 from shipsight.geometry import Array
 from shipsight.scene.georef import Georef, span
 from shipsight.ships import SearchedImage, Ships
+from shipsight.verdicts import HEAT_SHAPE
 
 
 def measure(
@@ -34,6 +35,7 @@ def measure(
         length_m=length,
         width_m=width,
         axis_deg=axis,
+        heat=np.zeros((count, *HEAT_SHAPE), np.uint8),
     )
 
 

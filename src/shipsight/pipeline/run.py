@@ -12,7 +12,7 @@ from shipsight.errors import SceneError, ShipsightError
 from shipsight.geometry import Array
 from shipsight.maritime.land import SHIPPED_LAND
 from shipsight.maritime.places import Area, read_area
-from shipsight.models.folder import SHIPPED_DETECTOR
+from shipsight.models.folder import SHIPPED_CLASSIFIER, SHIPPED_DETECTOR
 from shipsight.pipeline.batch import survey_all, unless_failed
 from shipsight.pipeline.survey import Plan, Survey, Surveyor
 from shipsight.scene import ReadOptions, find_images
@@ -49,6 +49,9 @@ def detect(
     units: Units | None = None,
     stretch: Sequence[float] | None = None,
     nodata: float | None = None,
+    classify: bool = False,
+    classifier: PathLike | None = None,
+    knowledge: PathLike | None = None,
     aoi: Area | None = None,
     land: PathLike | bool = True,
     structures: PathLike | None = None,
@@ -63,6 +66,8 @@ def detect(
 
     `min_score` defaults to the model's own threshold. `sensor`, `bands` (counted from 1), `units`, `stretch` (black
     and white, in the file's values), `nodata` and `time` override what is worked out from each file.
+
+    `classify` names each ship's type, with the shipped classifier and knowledge unless others are given.
 
     `aoi` is (west, south, east, north), a shape or a GIS file. `land` is a mask of your own, or False for none.
     `structures` lists fixed things to leave out. `ais` is one or more files of reports to match.
@@ -84,6 +89,8 @@ def detect(
         structures=Path(structures) if structures else None,
         time=parse_time(time) if time else None,
         for_ais=bool(ais_files),
+        classifier=Path(classifier or SHIPPED_CLASSIFIER) if classify or classifier or knowledge else None,
+        knowledge=Path(knowledge) if knowledge else None,
     )
     surveyor, match_ais = Surveyor(plan), None
     if ais_files:

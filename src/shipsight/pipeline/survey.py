@@ -1,4 +1,4 @@
-"""One scene, from its file to its ships: open, search, measure, sift."""
+"""One scene, from its file to its ships: open, search, measure, sift, classify."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -11,6 +11,7 @@ import numpy as np
 import shapely
 
 from shipsight import geometry
+from shipsight.classification.examiner import Examiner
 from shipsight.detection.detector import Detector
 from shipsight.detection.search import search
 from shipsight.errors import SceneError
@@ -25,6 +26,7 @@ from shipsight.maritime.structures import Structures
 from shipsight.models.folder import SHIPPED_DETECTOR
 from shipsight.pipeline.measure import measure
 from shipsight.pipeline.scale import choose_view, could_be_ships
+from shipsight.pipeline.typed import with_types
 from shipsight.scene import ReadOptions, Scene, open_scene
 from shipsight.scene.georef import Georef
 from shipsight.scene.scaled import Scaled
@@ -46,6 +48,8 @@ class Plan:
     structures: Path | None
     time: datetime | None
     for_ais: bool
+    classifier: Path | None
+    knowledge: Path | None
 
 
 class Survey(NamedTuple):
@@ -63,9 +67,10 @@ class Surveyor:
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        self._detector = _shipped() if plan.model == SHIPPED_DETECTOR else Detector(plan.model)
+        self._detector = shipped_detector() if plan.model == SHIPPED_DETECTOR else Detector(plan.model)
         self._own_land = open_land(plan.land) if plan.land and plan.land != SHIPPED_LAND else None
         self._structures = Structures(plan.structures) if plan.structures else None
+        self._examiner = Examiner(plan.classifier, plan.knowledge) if plan.classifier else None
 
     def __call__(self, item: str | Array, advance: Callable[[float], None]) -> Survey:
         plan = self.plan
@@ -92,7 +97,7 @@ class Surveyor:
             if acquisition.start:
                 seconds = acquisition.seconds(ships.corners_xy[..., 1].mean(axis=1))
                 ships.details["time"] = np.array([iso_time(one) for one in seconds], object)
-            return Survey(ships, ground)
+            return Survey(with_types(self._examiner, scene, ships) if self._examiner else ships, ground)
 
     def _check(self, scene: Scene) -> None:
         plan = self.plan
@@ -122,7 +127,8 @@ class Surveyor:
             inland = dropped["inland"] = ashore.copy()
             inland[ashore] = is_inland(land, ships.lonlat[ashore], OWN_MASK_INLAND_M if self._own_land else INLAND_M)
             if not self._own_land:
-                inland[inland] = [not looks_afloat(scene, obb[at], ships.score[at]) for at in np.flatnonzero(inland)]
+                for at in sorted(np.flatnonzero(inland), key=lambda at: obb[at, 1]):  # as a file is best read
+                    inland[at] = not looks_afloat(scene, obb[at], ships.score[at])
         if self._structures:
             dropped["fixed structure"] = self._structures.explain(ships.lonlat, georef)
         kept, removed = np.ones(len(ships), bool), {"impossible size": impossible}
@@ -139,5 +145,5 @@ def _touches(area: shapely.Geometry, view: Scaled, window: Window) -> bool:
 
 
 @cache
-def _shipped() -> Detector:
+def shipped_detector() -> Detector:
     return Detector(SHIPPED_DETECTOR)

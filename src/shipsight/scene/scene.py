@@ -68,6 +68,11 @@ class Scene:
         if len(self._bands) == 2:
             self._stretches.append(self._choose_stretch(blocks[..., 1:], self.stretch.units))
 
+    @property
+    def is_surely_radar(self) -> bool:
+        """An 8-bit picture that only looks speckled may be a grey photograph of waves."""
+        return self.sensor == "sar" and bool(self._stated_sensor or self.stretch.units)
+
     def read(self, window: Window | None = None) -> Array:
         """(H, W, 1) grey or (H, W, 3) RGB uint8 pixels, 0 where there is no data. Safe from any thread.
 

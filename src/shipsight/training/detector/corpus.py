@@ -1,6 +1,5 @@
 """From labelled images to training samples, through the same reader and stretch that detection uses."""
 
-import zlib
 from collections.abc import Iterator
 
 import numpy as np
@@ -14,16 +13,17 @@ from shipsight.scene.windows import grid
 from shipsight.training.detector.orient import orient_loose, orient_tight
 from shipsight.training.detector.recipe import Boxes
 from shipsight.training.detector.samples import Sample, Trust
+from shipsight.training.settings import is_held_out
 
 PIECE, PIECE_MARGIN = 2560, 256
 MIN_IMAGES_TO_SPLIT = 12
 
 
 def split(images: list[LabelledImage], share: float) -> tuple[list[LabelledImage], list[LabelledImage]]:
-    """Training and validation parts, by a hash of the file name, so an image keeps its side as a set grows."""
+    """Training and validation parts."""
     if len(images) < MIN_IMAGES_TO_SPLIT:
         return images, []
-    held = [zlib.crc32(image.path.name.encode()) < share * 2**32 for image in images]
+    held = [is_held_out(image.path, share) for image in images]
     return [i for i, h in zip(images, held, strict=True) if not h], [i for i, h in zip(images, held, strict=True) if h]
 
 

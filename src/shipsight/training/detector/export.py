@@ -1,13 +1,9 @@
 """Trained networks to and from a model folder."""
 
-import contextlib
-import logging
-import warnings
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from torch import nn
@@ -21,6 +17,7 @@ from shipsight.training.detector.networks import Dense
 from shipsight.training.detector.quantise import Batch, quantise
 from shipsight.training.detector.refiner_task import RefinerTask, refiner_inputs
 from shipsight.training.detector.samples import Sampler
+from shipsight.training.to_onnx import to_onnx
 
 WEIGHTS = "weights.safetensors"
 CALIBRATION_BATCHES = 12
@@ -50,20 +47,4 @@ def export_networks(networks: nn.ModuleDict, sampler: Sampler, folder: Path) -> 
 
 
 def _export(network: nn.Module, batches: list[Batch], free_axes: dict[int, Any], path: Path) -> None:
-    inputs = {name: torch.tensor(array) for name, array in batches[0].items()}
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with warnings.catch_warnings(action="ignore"), contextlib.redirect_stdout(None):
-        program = torch.onnx.export(
-            network,
-            tuple(inputs.values()),
-            input_names=list(inputs),
-            dynamic_shapes=[free_axes] * len(inputs),
-            opset_version=18,
-            dynamo=True,
-        )
-    assert program is not None
-    model = program.model_proto
-    graph = model.graph
-    for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer):
-        del part.metadata_props[:]  # stack traces, with the trainer's file paths
-    quantise(model, batches, path)
+    quantise(to_onnx(network, batches[0], free_axes), batches, path)

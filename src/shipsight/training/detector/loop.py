@@ -21,8 +21,8 @@ from shipsight.training.detector.dense_task import DenseTask
 from shipsight.training.detector.refiner_task import RefinerTask
 from shipsight.training.detector.samples import Sampler
 from shipsight.training.muon import Muon
+from shipsight.training.settings import CHECKPOINT_SECONDS
 
-CHECKPOINT_SECONDS = 60
 WARM_UP_STEPS = 100
 MUON_RATE, ADAM_RATE = 0.008, 0.002
 

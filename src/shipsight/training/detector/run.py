@@ -1,7 +1,6 @@
 """A whole training run: labels in, a model folder out."""
 
 import logging
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +20,7 @@ from shipsight.training.detector.recipe import DataSet
 from shipsight.training.detector.samples import Sampler, Source
 from shipsight.training.detector.sidelobes import compose_sidelobes
 from shipsight.training.detector.validation import HeldOut, validate
+from shipsight.training.settings import Settings, choose_device, claim_folder
 
 log = logging.getLogger(__name__)
 
@@ -28,26 +28,12 @@ HARBOUR_SHARE, MAX_HARBOURS = 0.14, 1200
 SIDELOBE_SHARE, MAX_SIDELOBES = 0.025, 300
 
 
-@dataclass(frozen=True)
-class Settings:
-    minutes: float
-    start: Path | None
-    """The model folder to continue from, or None to train from scratch."""
-    rate: float
-    validation_share: float
-    device: str
-    seed: int
-    resume: bool
-    command: str
-
-
 def train_detector(sets: list[DataSet], out: Path, settings: Settings, options: ReadOptions) -> DetectorCard:
-    checkpoint = out / "checkpoint.pt"
-    _check_folder(out, checkpoint, settings.resume)
-    device = _device(settings.device)
+    checkpoint = claim_folder(out, settings.resume)
+    device = choose_device(settings.device)
     torch.manual_seed(settings.seed)
     networks = new_networks()
-    card = read_card(settings.start) if settings.start else DetectorCard()
+    card = read_card(settings.start, DetectorCard) if settings.start else DetectorCard()
     if settings.start:
         load_weights(networks, settings.start)
     sources, held_out = _load(sets, settings, options)
@@ -71,21 +57,6 @@ def train_detector(sets: list[DataSet], out: Path, settings: Settings, options: 
         write_card(draft, card)
     checkpoint.unlink()
     return card
-
-
-def _check_folder(out: Path, checkpoint: Path, resume: bool) -> None:
-    if resume and not checkpoint.exists():
-        raise TrainingError(f"{out}: holds no unfinished run. Leave out --resume to start one.")
-    if not resume and checkpoint.exists():
-        raise TrainingError(f"{out}: holds an unfinished run. Add --resume, or choose another folder.")
-    if not resume and ((out / "model.json").exists() or out.is_file()):
-        raise TrainingError(f"{out}: would be overwritten. Choose another folder; --from continues from a model.")
-
-
-def _device(name: str) -> torch.device:
-    if name == "cuda" and not torch.cuda.is_available():
-        raise TrainingError("torch sees no CUDA device. Install a CUDA build of torch, or use --device cpu.")
-    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
 
 
 def _load(sets: list[DataSet], settings: Settings, options: ReadOptions) -> tuple[list[Source], list[HeldOut]]:

@@ -1,0 +1,86 @@
+"""The sentences of an explanation. Each function speaks from one source: measurements, the model, or the knowledge."""
+
+from collections.abc import Iterable
+
+from shipsight.classification import judge
+from shipsight.classification.conditions import Conditions
+from shipsight.classification.knowledge import Knowledge, spoken, with_article
+from shipsight.verdicts import SeenPart
+
+SHARP, SOFT = 0.55, 0.3  # resolved points to a pixel
+GOOD_CONTRAST, SOME_VEIL, DIM, BRIGHT = 0.35, 0.3, 0.3, 0.3
+
+
+def listed(items: Iterable[str], last: str = "and") -> str:
+    *first, final = items
+    return f"{', '.join(first)} {last} {final}" if first else final
+
+
+def sharpness(c: Conditions) -> str:
+    share = c.detail / min(c.hull_px, 200)
+    return (
+        "blurred"
+        if c.detail < judge.MIN_DETAIL
+        else "sharp"
+        if share > SHARP
+        else "soft"
+        if share < SOFT
+        else "fairly sharp"
+    )
+
+
+def air(c: Conditions) -> str:
+    return "hazy" if c.veil > SOME_VEIL and c.contrast < GOOD_CONTRAST else "clear"
+
+
+def exposure(c: Conditions) -> str:
+    return "dark" if c.brightness < DIM else "overexposed" if c.blown > BRIGHT else "well exposed"
+
+
+def measured(c: Conditions, filled: bool) -> str:
+    """`filled` says that no hull was located, so that its length is only assumed from the picture's."""
+    span = (
+        f"the picture leaves room for a hull of {c.hull_px:.0f} px" if filled else f"the hull spans {c.hull_px:.0f} px"
+    )
+    return (
+        f"{span} and resolves about {c.detail:.0f} points along it ({sharpness(c)}); "
+        f"it is {air(c)} and {exposure(c)}, with a contrast of {c.contrast:.0%}."
+    )
+
+
+def seen(parts: list[SeenPart], knowledge: Knowledge) -> str:
+    texts = [f"{knowledge.of_part(part.name).text} near ({part.x:.0f}, {part.y:.0f})" for part in parts]
+    return f"It found {listed(texts)}." if texts else "It found none of the parts that it knows."
+
+
+def typical(name: str, found: list[str], sought: list[str], detail: float, knowledge: Knowledge) -> str:
+    """The type's usual features, each with what became of it here. `sought` are the parts that the model can find."""
+    fates: dict[str, list[str]] = {}
+    for part in knowledge.of_type(name).private:
+        if part in found:
+            fate = "found here"
+        elif knowledge.of_part(part).detail > detail:
+            fate = "too fine for this image"
+        else:
+            fate = "not found here" if part in sought else "not looked for"
+        fates.setdefault(fate, []).append(knowledge.of_part(part).text)
+    if not fates:
+        return f"the knowledge base lists no features for {with_article(name)}."
+    return f"{with_article(name)} usually has {listed(f'{listed(texts)} ({fate})' for fate, texts in fates.items())}."
+
+
+def typical_length(name: str, length_m: float, pixel_m: float, knowledge: Knowledge) -> str:
+    if not (usual := knowledge.of_type(name).length_m):
+        return ""
+    fit = "fits" if knowledge.length_surprise(name, length_m, pixel_m) <= 0.5 else "does not fit"
+    return f"It is usually {usual[0]:g} to {usual[1]:g} m long, which the measured length {fit}."
+
+
+def difference(name: str, other: str, knowledge: Knowledge) -> str:
+    text = knowledge.of_type(name).unlike.get(other)
+    return f"Beside {with_article(other)}, {text}; that was not checked here." if text else ""
+
+
+def hull_allows(size: str, types: list[str]) -> str:
+    kinds = f"usual for {listed(map(spoken, types), 'or')}" if types else "unusual for every known type"
+    return f"a {spoken(size)} hull of this size is {kinds}."

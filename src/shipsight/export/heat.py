@@ -1,0 +1,28 @@
+"""A ship's picture with the classifier's heat map over it."""
+
+import cv2
+import numpy as np
+
+from shipsight import geometry
+from shipsight.geometry import Array
+from shipsight.scene import Scene
+from shipsight.scene.pyramid import as_rgb
+from shipsight.scene.scaled import surroundings
+
+GLOW = (255, 70, 0)
+OPACITY = 0.55
+
+
+def heat_picture(scene: Scene, frame: Array, heat: Array, box: Array, side: int) -> Array:
+    """The pixels within the HBB `box`, `side` long. `heat` covers the OBB `frame`."""
+    centre, span = (box[:2] + box[2:]) / 2, box[2:] - box[:2]
+    width, height = np.maximum(span * side / span.max(), 1).round().astype(int).tolist()
+    pyramid, corner = surroundings(scene, centre, span.max() / 2)
+    pixels = as_rgb(pyramid.view([*(centre - corner), *span, 0], (width, height)))
+    if not heat.any():
+        return pixels
+    points = (np.dstack(np.meshgrid(np.arange(width), np.arange(height))) + 0.5) * span / [width, height] + box[:2]
+    cells = (geometry.rotate(points - frame[:2], -frame[4]) / frame[2:4] + 0.5) * heat.shape[::-1] - 0.5
+    glow = cv2.remap(heat, cells.astype(np.float32), None, cv2.INTER_CUBIC)
+    share = OPACITY * (glow[..., None] / 255) ** 2
+    return (pixels + share * (np.array(GLOW) - pixels)).astype(np.uint8)
