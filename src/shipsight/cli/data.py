@@ -1,13 +1,14 @@
 """`shipsight data`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from shipsight.cli import options
-from shipsight.cli.display import counted, tell
-from shipsight.errors import OutputError
+from shipsight.cli.display import counted, progress_bar, tell
+from shipsight.errors import LabelError, OutputError
 
 if TYPE_CHECKING:
     from shipsight.labels import LabelledImage
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 @click.group()
 def data() -> None:
-    """Convert and look at labels."""
+    """Convert and look at labels, and build instruction data."""
 
 
 @data.command()
@@ -56,6 +57,61 @@ def show(
     with staged(out) as draft:
         write_labelled(dataset, draft, reading)
     _tell_written(dataset, out)
+
+
+@data.command()
+@click.argument("folders", metavar="FOLDER...", type=options.PATH, nargs=-1, required=True)
+@click.option("-o", "--out", type=options.PATH, required=True, help="The folder to write to.")
+@click.option("--test", is_flag=True, help="Build the caption and VQA test sets, in place of the dialogues.")
+@click.option(
+    "--degraded", type=click.FloatRange(0, 1), default=0.2, help="The share of images that get a spoilt copy."
+)
+@click.option("--parts", type=options.PATH, metavar="CSV", help="The parts that some of the images show.")
+@click.option("--root", type=options.PATH, help="The folder that the paths in --parts start from.")
+@click.option(
+    "--llm", metavar="URL", help="An OpenAI-compatible vision model to write the text. It is sent the images."
+)
+@click.option("--llm-model", metavar="NAME", help="Which of that server's models.")
+@options.model
+@options.knowledge
+@options.rename
+@click.option("--seed", type=click.IntRange(0), default=0, help="Seeds the wording and the spoilt copies.")
+def reason(
+    folders: Sequence[Path],
+    out: Path,
+    test: bool,
+    degraded: float,
+    parts: Path | None,
+    root: Path | None,
+    llm: str | None,
+    llm_model: str | None,
+    model: Path | None,
+    knowledge: Path | None,
+    rename: dict[str, str],
+    seed: int,
+) -> None:
+    """Build IFShip's reasoning dialogues, as LLaVA JSON. Each FOLDER holds a folder of images for each type."""
+    from shipsight.classification.examiner import Examiner
+    from shipsight.classification.folders import read_class_folders, read_parts
+    from shipsight.instructions.reason import Builder, Recipe
+    from shipsight.models.chat import Chat
+    from shipsight.models.folder import SHIPPED_CLASSIFIER
+
+    if out.is_file() or out.suffix == ".json" or any(out.resolve().is_relative_to(one.resolve()) for one in folders):
+        raise OutputError(f"{out}: can't hold the data set's files. Name a folder outside the images' own.")
+    images = [image for folder in dict.fromkeys(folders) for image in read_class_folders(folder, rename)]
+    recipe = Recipe(test, degraded, read_parts(parts, root) if parts else {}, seed)
+    builder = Builder(
+        Examiner(model or SHIPPED_CLASSIFIER, knowledge), Chat(llm, llm_model) if llm else None, recipe, out
+    )
+    with progress_bar("Writing") as advance:
+        files = builder.build(images, advance)
+    rejected = files.pop("rejected")
+    counts = ", ".join(f"{name} {len(records):,}" for name, records in files.items())
+    tell(f"Model-labelled, and written to {out}: {counts}")
+    if rejected:
+        example = f"{rejected[0]['image']} ({rejected[0]['cause']})"
+        raise LabelError(f"{counted(len(rejected), 'image')} gave no record, such as {example}. {out} lists them.")
 
 
 def _read(labels: Path, images: Path | None, classes: list[str] | None) -> list["LabelledImage"]:
