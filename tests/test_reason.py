@@ -12,7 +12,8 @@ from shipsight.classification.conditions import Conditions
 from shipsight.classification.judge import Objection
 from shipsight.classification.knowledge import load_knowledge
 from shipsight.instructions import descriptions, dialogues, questions
-from shipsight.instructions.principles import SUITABLE_QUESTION, TYPE_QUESTION, Round, check
+from shipsight.instructions.llava import Round
+from shipsight.instructions.principles import SUITABLE_QUESTION, TYPE_QUESTION, check
 from shipsight.instructions.subjects import Subject
 
 KNOWLEDGE = load_knowledge()

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -60,6 +60,31 @@ def show(
 
 
 @data.command()
+@click.argument("label_files", metavar="LABELS...", type=options.PATH, nargs=-1, required=True)
+@click.option("-o", "--out", type=options.PATH, required=True, help="The folder to write to.")
+@click.option("--tile", type=click.IntRange(64), default=1024, help="A longer image is cut into tiles of this size.")
+@click.option("--digits", type=click.IntRange(2, 5), default=3, help="The decimals of each coordinate.")
+@click.option("--upright", is_flag=True, help="Ships with only a horizontal box lie upright, so it is their OBB too.")
+@click.option("--seed", type=click.IntRange(0), default=0, help="Seeds the wording and the choice of empty tiles.")
+@options.images
+@options.classes
+@options.reading
+def instruct(
+    label_files: Sequence[Path], out: Path, images: Path | None, classes: list[str] | None, **recipe: Any
+) -> None:
+    """Turn detection labels into Popeye's instructions and answers, as LLaVA JSON."""
+    from shipsight.instructions.unified import Recipe, build_instructions
+    from shipsight.labels import keep_ships, read_labels
+
+    _check_folder(out)
+    dataset = [
+        one for path in dict.fromkeys(label_files) for one in keep_ships(read_labels(path, images), classes, path)
+    ]
+    records = build_instructions(dataset, Recipe(**recipe), out)
+    tell(f"{counted(len(records), 'instruction')} from {counted(len(dataset), 'image')}, written to {out}")
+
+
+@data.command()
 @click.argument("folders", metavar="FOLDER...", type=options.PATH, nargs=-1, required=True)
 @click.option("-o", "--out", type=options.PATH, required=True, help="The folder to write to.")
 @click.option("--test", is_flag=True, help="Build the caption and VQA test sets, in place of the dialogues.")
@@ -97,8 +122,7 @@ def reason(
     from shipsight.models.chat import Chat
     from shipsight.models.folder import SHIPPED_CLASSIFIER
 
-    if out.is_file() or out.suffix == ".json" or any(out.resolve().is_relative_to(one.resolve()) for one in folders):
-        raise OutputError(f"{out}: can't hold the data set's files. Name a folder outside the images' own.")
+    _check_folder(out, folders)
     images = [image for folder in dict.fromkeys(folders) for image in read_class_folders(folder, rename)]
     recipe = Recipe(test, degraded, read_parts(parts, root) if parts else {}, seed)
     builder = Builder(
@@ -112,6 +136,11 @@ def reason(
     if rejected:
         example = f"{rejected[0]['image']} ({rejected[0]['cause']})"
         raise LabelError(f"{counted(len(rejected), 'image')} gave no record, such as {example}. {out} lists them.")
+
+
+def _check_folder(out: Path, sources: Sequence[Path] = ()) -> None:
+    if out.is_file() or out.suffix == ".json" or any(out.resolve().is_relative_to(one.resolve()) for one in sources):
+        raise OutputError(f"{out}: can't hold the data set's files. Name a folder outside the images' own.")
 
 
 def _read(labels: Path, images: Path | None, classes: list[str] | None) -> list["LabelledImage"]:

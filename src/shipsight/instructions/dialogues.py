@@ -5,7 +5,8 @@ from random import Random
 from shipsight.classification import wording
 from shipsight.classification.knowledge import Knowledge, with_article
 from shipsight.instructions import descriptions
-from shipsight.instructions.principles import SUITABLE_QUESTION, TYPE_QUESTION, Round
+from shipsight.instructions.llava import Round
+from shipsight.instructions.principles import SUITABLE_QUESTION, TYPE_QUESTION
 from shipsight.instructions.subjects import Subject
 
 PRESENCE = ("Is there a ship in this image?", "Does this picture show a ship?", "Can you see a vessel here?")

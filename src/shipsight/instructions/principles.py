@@ -4,9 +4,9 @@ The paper's text gives the last four. It only calls the first two fundamental, s
 """
 
 import re
-from typing import NamedTuple
 
 from shipsight.classification.knowledge import Knowledge, spoken
+from shipsight.instructions.llava import Round
 from shipsight.instructions.subjects import Subject
 
 SUITABLE_QUESTION = "Is the image suitable for the FGSC task?"
@@ -24,11 +24,6 @@ NEGATION = re.compile(
     r"\b(no|not|without|invisible|cannot|none|neither|nor|lacks?|usually|typically)\b|n't", re.IGNORECASE
 )
 STEPS = {3: r"feature|part|structure", 4: r"condition|quality|clar|clear|weather", 5: r"suitable", 6: r"\btype\b"}
-
-
-class Round(NamedTuple):
-    question: str
-    answer: str
 
 
 def check(dialogue: list[Round], subject: Subject, knowledge: Knowledge) -> list[str]:

@@ -2,13 +2,11 @@
 
 import hashlib
 import json
-import os
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
-from typing import Any
 
 import numpy as np
 
@@ -20,20 +18,20 @@ from shipsight.detection.search import in_parallel
 from shipsight.errors import SceneError
 from shipsight.export.overlay import write_png
 from shipsight.files import staged
-from shipsight.instructions import descriptions, dialogues, questions
+from shipsight.instructions import descriptions, dialogues, llava, questions
 from shipsight.instructions.degrade import WAYS, degrade
-from shipsight.instructions.principles import Round, check
+from shipsight.instructions.llava import Record, Round
+from shipsight.instructions.principles import check
 from shipsight.instructions.rewriting import Rejected, Writer
 from shipsight.instructions.subjects import Subject, observe
 from shipsight.models.chat import Chat
 from shipsight.scene import open_scene
 from shipsight.scene.scaled import overview
 
-FORMAT_VERSION = 1
 TRAINING_FILES, TEST_FILES = ("dialogues", "dialogues_no_reasoning"), ("captions", "vqa")
 PROGRESS = ".progress.jsonl"
 
-Records = dict[str, list[dict[str, Any]]]
+Records = dict[str, list[Record]]
 
 
 @dataclass(frozen=True)
@@ -74,11 +72,8 @@ class Builder:
         files = {
             name: [record for records in made for record in records.get(name, ())] for name in (*names, "rejected")
         }
-        with staged(self._out) as draft:
-            draft.mkdir()
-            for name, records in files.items():
-                stem = "rejected_test" if name == "rejected" and self._recipe.test else name
-                (draft / f"{stem}.json").write_text(json.dumps(records, indent=1) + "\n", encoding="utf-8")
+        stems = {"rejected": "rejected_test"} if self._recipe.test else {}
+        llava.write_files({stems.get(name, name): records for name, records in files.items()}, self._out)
         progress.unlink(missing_ok=True)
         return files
 
@@ -86,7 +81,7 @@ class Builder:
         path = image.path.resolve()
         with open_scene(image.path) as scene:
             pixels = overview(scene, CHIP_SIDE)
-        name = f"{image.type}-{hashlib.sha256(os.fsencode(self._relative(path))).hexdigest()[:12]}"
+        name = f"{image.type}-{llava.short_id(path, self._out)}"
         subject = observe(self._examiner, name, path, pixels, image.type, self._recipe.parts.get(path))
         rng = np.random.default_rng([self._recipe.seed, int(name[-12:], 16)])
         if not subject.is_ship or subject.objection or rng.random() >= self._recipe.degraded_share:
@@ -108,7 +103,7 @@ class Builder:
         try:
             records = self._test_records(subject, rng) if self._recipe.test else self._training_records(subject, rng)
         except Rejected as error:
-            return {"rejected": [{"image": self._relative(subject.path), "cause": str(error)}]}
+            return {"rejected": [{"image": llava.relative(subject.path, self._out), "cause": str(error)}]}
         if self._writer:
             self._out.mkdir(parents=True, exist_ok=True)
             with self._lock, (self._out / PROGRESS).open("a", encoding="utf-8") as file:
@@ -139,22 +134,14 @@ class Builder:
         )
         return {"captions": [caption], "vqa": asked}
 
-    def _record(self, subject: Subject, dialogue: list[Round]) -> dict[str, Any]:
-        turns = [
-            {"from": who, "value": text} for one in dialogue for who, text in zip(("human", "gpt"), one, strict=True)
-        ]
-        turns[0]["value"] = f"<image>\n{turns[0]['value']}"
-        return self._about(subject) | {"conversations": turns}
+    def _record(self, subject: Subject, dialogue: list[Round]) -> Record:
+        return self._about(subject) | {"conversations": llava.conversations(dialogue)}
 
-    def _about(self, subject: Subject) -> dict[str, Any]:
+    def _about(self, subject: Subject) -> Record:
         return {
             "id": subject.name,
-            "image": self._relative(subject.path),
+            "image": llava.relative(subject.path, self._out),
             "label": subject.label,
             "suitable": subject.is_ship and not subject.objection,
             "text": self._author,
-            "format_version": FORMAT_VERSION,
         }
-
-    def _relative(self, path: Path) -> str:
-        return Path(os.path.relpath(path, self._out.resolve())).as_posix()

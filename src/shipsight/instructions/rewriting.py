@@ -11,7 +11,8 @@ from shipsight.classification.framing import CHIP_SIDE
 from shipsight.classification.knowledge import Knowledge
 from shipsight.export.templating import jpeg_uri
 from shipsight.instructions import descriptions
-from shipsight.instructions.principles import PRINCIPLES, Round, check
+from shipsight.instructions.llava import Round
+from shipsight.instructions.principles import PRINCIPLES, check
 from shipsight.instructions.questions import Item
 from shipsight.instructions.subjects import Subject
 from shipsight.models.chat import Chat
