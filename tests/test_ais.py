@@ -276,3 +276,11 @@ def test_names_stay_text_and_unseen_broadcasts_stay_apart_in_every_output(produc
     assert [tag for tag, _ in page.tags].count("script") == 1
     assert all(link.startswith(("data:", "#")) for link in page.links)
     assert [row["class"] for tag, row in page.tags if tag == "tr" and row] == ["dark"] * 2 + ["matched"] * 8
+
+
+def test_an_empty_sea_leaves_every_broadcast_unseen(sent, clean, tmp_path):
+    ships = shipsight.detect(write_grd(tmp_path, {"vv": np.full((600, 800), 90, np.uint16)}), ais=clean)
+    assert (len(ships), {record["mmsi"] for record in ships.unseen}) == (0, {*sent[1]} - {0})
+    for suffix in ("csv", "gpkg", "shp", "kml", "html"):
+        ships.save(tmp_path / f"out.{suffix}")
+    assert pyogrio.read_info(tmp_path / "out.gpkg", layer="unseen_ais")["features"] == len(ships.unseen)

@@ -116,3 +116,10 @@ def test_lengths_agree_between_projections_at_60_north(grey, tmp_path):
     agreement = copies.compare(copies.projected_copies(grey, tmp_path, 5), 5)
     assert agreement["F1"] >= 95
     assert agreement["median length error"] <= 3
+
+
+@pytest.mark.parametrize("crs", [WGS84, "IAU_2015:49910"])
+def test_georeferencing_that_leads_off_the_earth_loses_no_ships(generated, ships, tmp_path, crs):
+    write_geotiff(tmp_path / "a.tif", generated.amplitude, crs=crs)
+    found = shipsight.detect(tmp_path / "a.tif")
+    assert (len(found), found.images[0].georeferenced) == (len(ships), False)

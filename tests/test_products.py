@@ -197,3 +197,9 @@ def test_other_pictures_follow_their_exif_too(grey, tmp_path, name):
     Image.fromarray(np.rot90(grey)).save(tmp_path / name, exif=exif, lossless=True)
     with open_scene(tmp_path / name) as scene:
         assert (scene.read()[..., 0] == grey).all()
+
+
+@pytest.mark.parametrize("second", [0, np.nan, 38])
+def test_a_second_band_that_is_no_image_is_passed_over(generated, ships, second):
+    stack = np.dstack([generated.amplitude, np.full(generated.amplitude.shape, second)]).astype(np.float32)
+    assert f1(shipsight.detect(stack).corners_xy, ships.corners_xy) == 1

@@ -25,8 +25,6 @@ COLUMNS = (
 class SeenPart(NamedTuple):
     name: str
     confidence: float
-    x: float
-    y: float
 
 
 @dataclass(eq=False)

@@ -28,7 +28,6 @@ class Sight(NamedTuple):
     """For the types that are known from this viewpoint."""
     parts: dict[str, float]
     type_maps: dict[str, Array]
-    part_maps: dict[str, Array]
 
 
 def softmax(logits: Array) -> Array:
@@ -63,7 +62,7 @@ class Classifier:
         if maps.shape[1] != len(VIEWS) + len(card.classes) + len(card.parts):
             raise ModelError(f"{self._folder}: its model.json doesn't fit its network. Copy the model folder again.")
         views, kinds, parts = (logits.mean(axis=0) for logits in pool(maps, len(card.classes)))
-        _, (type_maps,), (part_maps,) = split_maps(maps.mean(axis=0, keepdims=True), len(card.classes))
+        _, (type_maps,), _ = split_maps(maps.mean(axis=0, keepdims=True), len(card.classes))
         known = {name: card.classes.index(name) for name in card.views[viewpoint]}
         return Sight(
             frame,
@@ -72,7 +71,6 @@ class Classifier:
             {name: float(kinds[row]) for name, row in known.items()},
             dict(zip(card.parts, ((1 + np.tanh(parts / 2)) / 2).tolist(), strict=True)),
             {name: type_maps[row] for name, row in known.items()},
-            dict(zip(card.parts, part_maps, strict=True)),
         )
 
     def probabilities(self, sight: Sight, surprise: dict[str, float] | None = None) -> dict[str, float]:

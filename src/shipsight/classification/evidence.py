@@ -22,11 +22,6 @@ def strongest_region(heat: Array, frame: Array) -> tuple[Array, float]:
     """The centre, in the image, of the square that holds the most heat, and half its side."""
     enlarged = cv2.resize(heat.astype(np.float32), None, fx=2, fy=2)
     sums = cv2.boxFilter(enlarged, -1, (2 * REGION_CELLS - 1,) * 2, borderType=cv2.BORDER_CONSTANT)
-    return peak(sums, frame), float(frame[2]) * REGION_CELLS / heat.shape[1] / 2
-
-
-def peak(cells: Array, frame: Array) -> Array:
-    """The place in the image of a map's highest cell."""
-    row, column = np.unravel_index(cells.argmax(), cells.shape)
-    share = (np.array([column, row]) + 0.5) / cells.shape[::-1] - 0.5
-    return frame[:2] + rotate(share * frame[2:4], frame[4])
+    row, column = np.unravel_index(sums.argmax(), sums.shape)
+    share = (np.array([column, row]) + 0.5) / sums.shape[::-1] - 0.5
+    return frame[:2] + rotate(share * frame[2:4], frame[4]), float(frame[2]) * REGION_CELLS / heat.shape[1] / 2

@@ -8,7 +8,7 @@ import numpy as np
 from shipsight.classification import judge, wording
 from shipsight.classification.classifier import Classifier, Sight
 from shipsight.classification.conditions import Conditions, measure_conditions
-from shipsight.classification.evidence import heat_map, peak, strongest_region
+from shipsight.classification.evidence import heat_map, strongest_region
 from shipsight.classification.knowledge import load_knowledge, size_class, spoken
 from shipsight.classification.outputs import NON_SHIP
 from shipsight.geometry import Array, hull_frame
@@ -88,7 +88,7 @@ class Examiner:
     def parts(self, sight: Sight, conditions: Conditions) -> list[SeenPart]:
         """Those that the model finds reliably, and that the image could resolve."""
         return [
-            SeenPart(name, sight.parts[name], *peak(sight.part_maps[name], sight.frame).tolist())
+            SeenPart(name, sight.parts[name])
             for name in self.classifier.card.reliable_parts
             if sight.parts[name] >= PART_CONFIDENCE and self.knowledge.of_part(name).detail <= conditions.detail
         ]

@@ -49,7 +49,7 @@ def measured(c: Conditions, filled: bool) -> str:
 
 
 def seen(parts: list[SeenPart], knowledge: Knowledge) -> str:
-    texts = [f"{knowledge.of_part(part.name).text} near ({part.x:.0f}, {part.y:.0f})" for part in parts]
+    texts = [f"{knowledge.of_part(part.name).text} ({min(part.confidence, 0.99):.0%})" for part in parts]
     return f"It found {listed(texts)}." if texts else "It found none of the parts that it knows."
 
 

@@ -24,7 +24,7 @@ def choose_view(scene: Scene) -> Scaled:
 
 def _choose_zoom(georef: Georef | None) -> Array:
     """The zoom in x and y that makes pixels square on the ground, and of a size at which the detector knows ships."""
-    if georef is None or not np.isfinite(georef.pixel_m).all():
+    if georef is None:
         return np.ones(2)
     pixel = georef.pixel_m
     if pixel.max() < MAX_SKEW * pixel.min():

@@ -16,7 +16,6 @@ from shipsight.geometry import Array
 from shipsight.scene.acquisition import Acquisition, parse_time
 from shipsight.scene.bands import role_of
 from shipsight.scene.georef import Georef
-from shipsight.scene.mappings import mapping_of
 from shipsight.scene.stretch import Sensor, Units
 from shipsight.scene.vrt import vrt_sources
 from shipsight.scene.windows import Window
@@ -32,6 +31,7 @@ class GdalRaster:
 
     sensor: Sensor | None = None
     units: Units | None = None
+    max_span = np.inf
 
     def __init__(self, path: Path, name: str, companions: int = 1, jpeg: bool = False) -> None:
         """`companions` is the number of such files that are read together, and so share the cache."""
@@ -45,8 +45,7 @@ class GdalRaster:
         drivers = ["VRT"] if vrt else DRIVERS
         with self._gdal(), warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
             self._file = file = rasterio.DatasetReader(path.absolute(), driver=drivers, **exif)
-            mapping = mapping_of(file)
-            self.georef = Georef(mapping, (file.width, file.height)) if mapping else None
+            self.georef = Georef.of_dataset(file)
             self.acquisition = _acquisition(file)
             named = [role_of(description) for description in file.descriptions]
             self.roles = tuple(

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from functools import cache, cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from msgspec import Struct
 
 from shipsight.geometry import Array
-from shipsight.scene.mappings import WGS84, Mapping, reprojection
+from shipsight.scene.mappings import WGS84, Mapping, mapping_of, reprojection
 
 if TYPE_CHECKING:
     import pyproj
@@ -21,6 +21,16 @@ class Georef(Struct, dict=True):
 
     mapping: Mapping
     size: tuple[int, int]
+
+    @classmethod
+    def of_dataset(cls, dataset: Any) -> "Georef | None":
+        """None too where a rasterio data set's georeferencing leads off the Earth, as metres tagged as degrees do."""
+        try:
+            mapping = mapping_of(dataset)
+            georef = cls(mapping, (dataset.width, dataset.height)) if mapping else None
+            return georef if georef and (georef.pixel_m > 0).all() else None
+        except ValueError:
+            return None
 
     def to_lonlat(self, points_xy: Array) -> Array:
         """Longitude in [-180, 180), and latitude."""

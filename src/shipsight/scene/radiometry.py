@@ -76,7 +76,7 @@ def sar_stretch(blocks: Array, units: Units, nodata: float | None) -> Stretch:
     return Stretch(0, max(float(white), 1e-12), 1, units, nodata)
 
 
-def optical_stretch(blocks: Array, nodata: float | None) -> Stretch:
+def optical_stretch(blocks: Array, nodata: float | None, max_span: float) -> Stretch:
     """Relative to the darkest pixels, so that an offset or a gain in the values changes nothing."""
     dark, middle, bright = np.quantile(blocks, [0.001, 0.5, 0.995])
     offset = SENTINEL2_OFFSET * (dark >= SENTINEL2_OFFSET and blocks.max() <= 11 * SENTINEL2_OFFSET)
@@ -85,6 +85,7 @@ def optical_stretch(blocks: Array, nodata: float | None) -> Stretch:
         return Stretch(float(offset), offset + white, nodata=nodata)
     noise = np.quantile(blocks.std(axis=1), 0.1)
     span = max(bright - dark, min(64 * noise, 8 * (bright - dark)), 1e-6)  # open sea must not become noise
+    span = min(span, max_span)
     return Stretch(float(dark - 0.02 * span), float(dark + span), OPTICAL_GAMMA, nodata=nodata)
 
 

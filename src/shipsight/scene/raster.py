@@ -25,6 +25,8 @@ class Raster(Protocol):
     sensor: Sensor | None
     units: Units | None
     """The last two are set where the format states them."""
+    max_span: float
+    """Where the format fixes what values mean, the most that an optical stretch should cover."""
 
     def read(self, window: Window, bands: Sequence[int]) -> tuple[Array, Array | None]:
         """Return (H, W, C) values of the zero-based bands, and an (H, W) mask that is 0 off the data, if any."""
@@ -40,6 +42,7 @@ class ArrayRaster:
     acquisition = Acquisition()
     sensor: Sensor | None = None
     units: Units | None = None
+    max_span = np.inf
 
     def __init__(self, pixels: Array, name: str, roles: tuple[str, ...] | None = None) -> None:
         if pixels.ndim not in (2, 3) or pixels.size == 0 or pixels.dtype.kind not in "uif":

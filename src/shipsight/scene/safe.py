@@ -24,12 +24,14 @@ from shipsight.scene.windows import Window
 MAX_UNPACKED_BYTES = 32 << 30
 MAX_XML_BYTES = 64 << 20
 
+_unpacking = threading.Semaphore(2)  # so that many cores don't fill the temporary folder
+
 
 class Safe:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._open = ExitStack()
-        self._zip = None
+        self._zip, self._unpacked = None, False
         with self._reading():
             if path.is_dir():
                 self._sizes = {file.relative_to(path).as_posix(): file.stat().st_size for file in path.rglob("*")}
@@ -38,9 +40,9 @@ class Safe:
                 self._sizes = {member.filename: member.file_size for member in self._zip.infolist()}
 
     def find(self, pattern: str) -> list[str]:
-        """The files whose last folders and name match. macOS's shadow files begin with a dot, and never do."""
+        """The files whose last folders and name match, less empty ones and macOS's shadow files."""
         ending = re.compile(rf"(^|/)(?!\.){pattern}$", re.IGNORECASE)
-        return sorted(name for name in self._sizes if ending.search(name) and "/._" not in name)
+        return sorted(name for name, size in self._sizes.items() if size and ending.search(name) and "/._" not in name)
 
     def xml(self, name: str) -> ElementTree.Element:
         if self._sizes[name] > MAX_XML_BYTES:
@@ -56,6 +58,8 @@ class Safe:
                 raise SceneError(
                     f"{self.path}: unpacks to over the limit of {MAX_UNPACKED_BYTES >> 30} GB. Give a single product."
                 )
+            if not self._unpacked:
+                self._unpacked = self._open.enter_context(_unpacking)
             scratch = Path(self._open.enter_context(tempfile.TemporaryDirectory(prefix="shipsight-")))
             with self._reading(), ThreadPoolExecutor() as pool:
                 paths = list(
@@ -85,6 +89,7 @@ class ProductRaster:
     """One file a band, each opened when it is first needed. A band that the product lacks has no file."""
 
     nodata: float | None = None
+    max_span = np.inf
 
     def __init__(self, safe: Safe, files: Sequence[str | None], roles: Sequence[str], usual: Sequence[int]) -> None:
         self._safe, self._files, self.roles = safe, files, tuple(roles)

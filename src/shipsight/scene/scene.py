@@ -58,15 +58,16 @@ class Scene:
         self._stated_sensor = options.sensor or raster.sensor or ("sar" if radar else None)
         self.sensor: Sensor = self._stated_sensor or radiometry.guess_sensor(blocks)
         self._polarisations = self.sensor == "sar" and not options.bands
+        both = blocks[has_data(blocks[..., 1:2], self._nodata).all(axis=(1, 2))]
         if self._polarisations or len(self._bands) == 2:
-            paired = self._polarisations and (radar or radiometry.is_second_polarisation(blocks))
+            paired = self._polarisations and len(both) and (radar or radiometry.is_second_polarisation(both))
             self._bands = self._bands[: 1 + bool(paired)]
         blocks = blocks[..., : len(self._bands)]
         self.channels = 1 if self._polarisations else len(self._bands)
         self._stretches = [self._choose_stretch(blocks[..., : self.channels], options.units or raster.units)]
         self.stretch = self._stretches[0]
         if len(self._bands) == 2:
-            self._stretches.append(self._choose_stretch(blocks[..., 1:], self.stretch.units))
+            self._stretches.append(self._choose_stretch(both[..., 1:2], self.stretch.units))
 
     @property
     def is_surely_radar(self) -> bool:
@@ -134,6 +135,8 @@ class Scene:
     def _blocks(self, patch: Window) -> Array:
         values, mask = self._raster.read(patch, self._bands)
         valid = has_data(values, self._nodata)
+        if len(self._bands) == 2:  # the second may be no image at all
+            valid[..., 1] = valid[..., 0]
         if mask is not None:
             valid &= mask[..., None] != 0
         blocks, valid = radiometry.split_blocks(values), radiometry.split_blocks(valid)
@@ -154,7 +157,7 @@ class Scene:
             return Stretch(black, white, 1, units, self._nodata)
         if units:
             return radiometry.sar_stretch(values, units, self._nodata)
-        return radiometry.optical_stretch(values, self._nodata)
+        return radiometry.optical_stretch(values, self._nodata, self._raster.max_span)
 
 
 def _patches(extent: Window, count: int) -> list[Window]:

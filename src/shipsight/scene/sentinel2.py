@@ -11,6 +11,7 @@ from shipsight.scene.mappings import AffineMapping
 from shipsight.scene.safe import ProductRaster, Safe
 
 ROLES = ("", "blue", "green", "red", "", "", "", "nir")
+MAX_SPAN = 4000  # a reflectance of 0.4: cloud and snow would otherwise set the stretch, and dim the ships
 
 
 def open_msi(safe: Safe) -> ProductRaster:
@@ -18,7 +19,7 @@ def open_msi(safe: Safe) -> ProductRaster:
     if any(len(files) > 1 for files in found):
         raise SceneError(f"{safe.path}: holds several tiles. Download the single-tile products of the same pass.")
     raster = ProductRaster(safe, [files[0] if files else None for files in found], ROLES, (3, 2, 1))
-    raster.sensor = "optical"
+    raster.sensor, raster.max_span = "optical", MAX_SPAN
     tile, product = ([safe.xml(name) for name in safe.find(rf"MTD_{kind}\.xml")] for kind in ("TL", "MSIL(1C|2A)"))
     # The product's own time is the start of the pass, which can be many minutes before the tile's.
     times = [xml.findtext(".//SENSING_TIME") for xml in tile] + [

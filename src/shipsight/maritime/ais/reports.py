@@ -75,7 +75,7 @@ class AisFile:
     def read(self, wanted: Sequence[Wanted]) -> Reports:
         """Rows are sifted by cells of place and time, so the cost doesn't grow with the number of scenes."""
         cells = pl.Series(np.unique(np.concatenate([_cells(*one.bounds) for one in wanted]))).implode()
-        buckets = [np.arange(start // BUCKET_SECONDS, end // BUCKET_SECONDS + 1) for _, (start, end) in wanted]
+        buckets = [np.arange(start // BUCKET_SECONDS, end // BUCKET_SECONDS + 1.0) for _, (start, end) in wanted]
         timely = (pl.col("seconds") // BUCKET_SECONDS).is_in(pl.Series(np.concatenate(buckets)).implode())
         lon, lat = pl.col("lon"), pl.col("lat")
         cell = ((lon % 360) // CELL_DEGREES * 1000 + lat // CELL_DEGREES).cast(pl.Int32, strict=False)
