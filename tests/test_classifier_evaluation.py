@@ -41,14 +41,14 @@ def test_a_csv_is_scored_in_both_modes(cli, tmp_path):
     assert "has no row for" in cli(*flags, ok=False).stderr
 
 
-@pytest.mark.parametrize(("name", "floor"), [("fgsc23", 88), ("side_view", 88)])
+@pytest.mark.parametrize(("name", "floor"), [("fgsc23", 88), ("side_view", 92)])
 def test_accuracy_on_real_chips_holds(real_data, name, floor):
     images = read_class_folders(real_data / "classify" / name / "test")
     records = shipsight.classify([image.path for image in images]).records()
     scores = measures(Outcomes.of([image.type for image in images], records))
     assert scores["accuracy_all"] >= floor
     assert scores["accuracy_suitable"] >= 95
-    assert scores["ships_accepted"] >= 75
+    assert scores["ships_accepted"] >= 80
 
 
 @pytest.mark.parametrize("folder", ["caption/flickr/images", "detect/ssdd/images"])

@@ -1,6 +1,7 @@
 """Imaging conditions, measured on the pixels. No network is involved."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import cv2
 import numpy as np
@@ -45,21 +46,29 @@ def measure_conditions(
     """
     strip = cut(pyramid, frame, cv2.BORDER_REFLECT)
     rows = slice(None) if side_view else HULL_ROWS
-    grey = cv2.cvtColor(strip, cv2.COLOR_RGB2GRAY).astype(np.float32)
-    dark, bright = np.quantile(grey[rows], [0.02, 0.99])
-    texture = np.abs(grey - cv2.blur(grey, (9, 9)))
-    white = (strip.min(axis=2) > CLOUD_LEVEL) & (cv2.blur(texture, (9, 9)) < CLOUD_TEXTURE)
+    grey, darkest = cv2.cvtColor(strip, cv2.COLOR_RGB2GRAY), reduce(np.minimum, cv2.split(strip))
+    dark, bright = _levels(grey[rows], 0.02, 0.99)
+    texture = cv2.absdiff(grey, cv2.blur(grey, (9, 9)))
+    white = (darkest > CLOUD_LEVEL) & (cv2.blur(texture, (9, 9)) < CLOUD_TEXTURE)
     hull_px = HULL_SHARE * float(frame[2]) / zoom
     return Conditions(
         hull_px=hull_px,
-        detail=min(hull_px * _unrepeated(pyramid[0]), HULL_SHARE * STRIP[0] / (POINTS_A_BLUR * _blur(grey, rows))),
-        contrast=float(bright - dark) / 255,
-        veil=float(np.quantile(strip.min(axis=2), 0.02)) / 255,
+        detail=min(
+            hull_px * _unrepeated(pyramid[0]),
+            HULL_SHARE * STRIP[0] / (POINTS_A_BLUR * _blur(grey.astype(np.float32), rows)),
+        ),
+        contrast=bright - dark,
+        veil=_levels(darkest, 0.02)[0],
         cloud=float(white.mean()),
-        brightness=float(bright) / 255,
+        brightness=bright,
         blown=float((grey[rows] >= 250).mean()),
         cut_off=_cut_off(pyramid, frame) if located else None,
     )
+
+
+def _levels(pixels: Array, *shares: float) -> list[float]:
+    """Quantiles of 8-bit pixels, as shares of white."""
+    return (np.searchsorted(np.bincount(pixels.ravel()).cumsum(), np.multiply(shares, pixels.size)) / 255).tolist()
 
 
 def _blur(grey: Array, rows: slice) -> float:

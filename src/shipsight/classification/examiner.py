@@ -75,7 +75,7 @@ class Examiner:
         )
         if not objection or (best == NON_SHIP and objection.cause in ("hazy", "blurred") and sight.views["none"] > 0.9):
             objection = doubt
-        if not objection or objection.cause == "torn":
+        if best != NON_SHIP and (not objection or objection is doubt):
             verdict.heat = heat_map(sight, best, odds)
             centre, reach = strongest_region(verdict.heat, sight.frame)
             verdict.evidence = (float(centre[0]), float(centre[1]), reach)
@@ -100,7 +100,7 @@ class Examiner:
         lines = [f"Not suitable: {objection.text}."]
         if objection.cause != "no_ship":
             lines.append(f"Measured: {_with_size(measured, size)}")
-        if objection.cause == "torn":
+        if verdict.evidence:
             lines.append(f"Seen by the model: {self._seen(verdict)}")
         else:
             verdict.parts = []
@@ -133,7 +133,7 @@ class Examiner:
             f"Measured: {measured} Seen by the model: {self._seen(verdict)} "
             f"Typical of the type: {' '.join(filter(None, typical))} "
             f"Conclusion: {spoken(name)} ({_percent(verdict.confidence)}), from {basis}; "
-            f"the runner-up is {spoken(verdict.runner_up)} ({_percent(verdict.runner_up_confidence)})."
+            f"the runner-up is {judge.guess(verdict.runner_up)} ({_percent(verdict.runner_up_confidence)})."
         )
 
 

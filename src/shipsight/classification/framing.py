@@ -14,6 +14,7 @@ STRIP = (256, 96)  # width, height
 CHIP_SIDE = 640  # a larger picture is halved until it fits
 AXIS_SIDE = 128
 _DEGREES = np.radians(np.arange(180) + 0.5)
+_NEARNESS = np.exp(np.maximum(100 * (np.cos(2 * (_DEGREES[:, None] - _DEGREES)) - 1), -40))
 
 
 def cut(pyramid: Pyramid, frame: Array, border: int = cv2.BORDER_CONSTANT) -> Array:
@@ -49,14 +50,15 @@ def _axis(pixels: Array) -> float:
     zoom = AXIS_SIDE / max(pixels.shape[:2])
     width, height = (max(3, round(side * zoom)) for side in pixels.shape[1::-1])
     small = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA).reshape(height, width, -1)
-    grey = cv2.GaussianBlur(small.mean(axis=2, dtype=np.float32), (0, 0), 1)
+    grey = cv2.GaussianBlur(
+        cv2.transform(small.astype(np.float32), np.full((1, small.shape[2]), 1 / small.shape[2])), (0, 0), 1
+    )
     dx, dy = cv2.Scharr(grey, -1, 1, 0), cv2.Scharr(grey, -1, 0, 1)
     xx, xy, yy = (cv2.GaussianBlur(product, (0, 0), 2) for product in (dx * dx, dx * dy, dy * dy))
     direction = (np.arctan2(2 * xy, xx - yy) / 2 + np.pi / 2) % np.pi
     straight = np.hypot(2 * xy, xx - yy)
-    y, x = np.ogrid[:height, :width]
+    y, x = np.arange(height, dtype=np.float32)[:, None], np.arange(width, dtype=np.float32)
     aside = (y - height / 2) * np.cos(direction) - (x - width / 2) * np.sin(direction)
-    weight = straight**2.5 / (xx + yy + 1e-3) ** 2 * np.exp(-((aside / (0.2 * AXIS_SIDE)) ** 2))
+    weight = np.sqrt(straight) * (straight / (xx + yy + 1e-3)) ** 2 * np.exp(-((aside / (0.2 * AXIS_SIDE)) ** 2))
     votes = np.bincount(np.degrees(direction).astype(int).ravel() % 180, weight.ravel(), 180)
-    nearness = np.exp(100 * (np.cos(2 * (_DEGREES[:, None] - _DEGREES)) - 1))
-    return float(_DEGREES[np.argmax(nearness @ (votes + 1e-9) * _chord(width, height, _DEGREES) ** 3)])
+    return float(_DEGREES[np.argmax(_NEARNESS @ (votes + 1e-9) * _chord(width, height, _DEGREES) ** 3)])

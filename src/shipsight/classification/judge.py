@@ -12,7 +12,7 @@ MIN_DETAIL = 30
 MIN_CONTRAST, HAZY_CONTRAST, HAZY_VEIL = 0.1, 0.2, 0.4
 MAX_CLOUD, MAX_BLOWN, MIN_BRIGHTNESS = 0.5, 0.7, 0.12
 MAX_CUT_OFF = 0.025
-TORN_SHARE = 0.6  # what two types must hold between them for the doubt to be about those two
+TORN_SHARE, MIN_RIVAL = 0.6, 0.05  # what two types, and the weaker, must hold for the doubt to be about those two
 
 
 class Objection(NamedTuple):
@@ -56,11 +56,18 @@ def object_to_conditions(conditions: Conditions, pixel_m: float | None = None) -
 
 def object_to_odds(odds: dict[str, float], min_confidence: float) -> Objection | None:
     (best, first), (other, second) = [*odds.items()][:2]
-    if best == NON_SHIP:
-        return Objection("no_ship", f"the model sees no ship ({first:.0%} sure)")
-    if first >= min_confidence:
+    if best == NON_SHIP and first >= 0.5:
+        return Objection("no_ship", f"the model sees no ship ({min(first, 0.99):.0%} sure)")
+    if best != NON_SHIP and first >= min_confidence:
         return None
-    if first + second >= TORN_SHARE:
-        rival = "no ship at all" if other == NON_SHIP else spoken(other)
-        return Objection("torn", f"the model is torn between {spoken(best)} ({first:.0%}) and {rival} ({second:.0%})")
-    return Objection("unclear", f"no type stands out: the likeliest, {spoken(best)}, has only {first:.0%}")
+    if first + second >= TORN_SHARE and second >= MIN_RIVAL:
+        return Objection(
+            "torn", f"the model is torn between {guess(best)} ({first:.0%}) and {guess(other)} ({second:.0%})"
+        )
+    return Objection(
+        "unclear", f"the likeliest answer, {guess(best)}, has {first:.1%} where {min_confidence:.0%} is needed"
+    )
+
+
+def guess(name: str) -> str:
+    return "no ship at all" if name == NON_SHIP else spoken(name)

@@ -7,6 +7,7 @@ from shipsight.classification.conditions import Conditions
 from shipsight.classification.knowledge import Knowledge, spoken, with_article
 from shipsight.verdicts import SeenPart
 
+MOST_DETAIL = 200  # a strip can show little more
 SHARP, SOFT = 0.55, 0.3  # resolved points to a pixel
 GOOD_CONTRAST, SOME_VEIL, DIM, BRIGHT = 0.35, 0.3, 0.3, 0.3
 
@@ -17,7 +18,7 @@ def listed(items: Iterable[str], last: str = "and") -> str:
 
 
 def sharpness(c: Conditions) -> str:
-    share = c.detail / min(c.hull_px, 200)
+    share = c.detail / min(c.hull_px, MOST_DETAIL)
     return (
         "blurred"
         if c.detail < judge.MIN_DETAIL
@@ -42,8 +43,9 @@ def measured(c: Conditions, filled: bool) -> str:
     span = (
         f"the picture leaves room for a hull of {c.hull_px:.0f} px" if filled else f"the hull spans {c.hull_px:.0f} px"
     )
+    points = f"over {MOST_DETAIL}" if c.detail >= MOST_DETAIL else f"about {c.detail:.0f}"
     return (
-        f"{span} and resolves about {c.detail:.0f} points along it ({sharpness(c)}); "
+        f"{span} and resolves {points} points along it ({sharpness(c)}); "
         f"it is {air(c)} and {exposure(c)}, with a contrast of {c.contrast:.0%}."
     )
 

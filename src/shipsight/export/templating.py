@@ -1,6 +1,7 @@
 """Filling the KML and HTML templates. Every value is escaped."""
 
 import base64
+import re
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,9 @@ def render(template: str, path: Path, **values: Any) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
         finalize=lambda value: "" if value is None else str(value).lower() if isinstance(value, bool) else value,
+    )
+    pages.filters["paragraphs"] = lambda reason: re.sub(
+        r" (?=(Measured|Seen|Typical|Conclusion)[a-z ]*:)", "\n", reason
     )
     with path.open("w", encoding="utf-8") as file:
         file.writelines(pages.get_template(template).generate(values))

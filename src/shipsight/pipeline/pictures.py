@@ -8,6 +8,7 @@ import shapely
 
 from shipsight.classification.examiner import Examiner
 from shipsight.classification.framing import CHIP_SIDE
+from shipsight.classification.outputs import NON_SHIP
 from shipsight.detection.search import in_parallel, search
 from shipsight.errors import SceneError
 from shipsight.geometry import Array
@@ -77,11 +78,13 @@ def examine_picture(examiner: Examiner, scene: Scene) -> Verdict:
     lengths = np.linalg.norm(ships.corners_xy[:, 1] - ships.corners_xy[:, 0], axis=1)
     central = shapely.contains_xy(shapely.polygons(ships.corners_xy), *whole.frame[:2])
     loose = lengths < LOOSE_SHARE * whole.frame[2]
-    eligible = (central | (whole.cause == "no_ship") | (lengths > whole.frame[2] / 3)) & (loose | bool(scene.georef))
+    eligible = (central | (whole.best_guess == NON_SHIP) | (lengths > whole.frame[2] / 3)) & (
+        loose | bool(scene.georef)
+    )
     if not eligible.any() or lengths[eligible].max() < lengths.max():
         return whole
     verdict = examine_ship(examiner, scene, ships, int(lengths.argmax()), guess=True)
-    if not verdict.suitable and (whole.suitable or (verdict.cause == "no_ship") or whole.cause == "radar"):
+    if not verdict.suitable and (whole.suitable or verdict.best_guess == NON_SHIP or whole.cause == "radar"):
         return whole
     if len(ships) > 1:
         verdict.reason = f"This is about the longest of {len(ships)} ships in the image. {verdict.reason}"

@@ -11,7 +11,6 @@ import numpy as np
 import shapely
 
 from shipsight import geometry
-from shipsight.classification.examiner import Examiner
 from shipsight.detection.detector import Detector
 from shipsight.detection.search import search
 from shipsight.errors import SceneError
@@ -26,7 +25,6 @@ from shipsight.maritime.structures import Structures
 from shipsight.models.folder import SHIPPED_DETECTOR
 from shipsight.pipeline.measure import measure
 from shipsight.pipeline.scale import choose_view, could_be_ships
-from shipsight.pipeline.typed import with_types
 from shipsight.scene import ReadOptions, Scene, open_scene
 from shipsight.scene.georef import Georef
 from shipsight.scene.scaled import Scaled
@@ -70,7 +68,12 @@ class Surveyor:
         self._detector = shipped_detector() if plan.model == SHIPPED_DETECTOR else Detector(plan.model)
         self._own_land = open_land(plan.land) if plan.land and plan.land != SHIPPED_LAND else None
         self._structures = Structures(plan.structures) if plan.structures else None
-        self._examiner = Examiner(plan.classifier, plan.knowledge) if plan.classifier else None
+        self._with_types: Callable[[Scene, Ships], Ships] | None = None
+        if plan.classifier:  # loaded on demand, since start-up is most of a small image's time
+            from shipsight.classification.examiner import Examiner
+            from shipsight.pipeline.typed import with_types
+
+            self._with_types = partial(with_types, Examiner(plan.classifier, plan.knowledge))
 
     def __call__(self, item: str | Array, advance: Callable[[float], None]) -> Survey:
         plan = self.plan
@@ -97,7 +100,7 @@ class Surveyor:
             if acquisition.start:
                 seconds = acquisition.seconds(ships.corners_xy[..., 1].mean(axis=1))
                 ships.details["time"] = np.array([iso_time(one) for one in seconds], object)
-            return Survey(with_types(self._examiner, scene, ships) if self._examiner else ships, ground)
+            return Survey(self._with_types(scene, ships) if self._with_types else ships, ground)
 
     def _check(self, scene: Scene) -> None:
         plan = self.plan
