@@ -17,8 +17,9 @@ def test_a_new_type_is_added_and_the_old_ones_are_kept(cli, tmp_path, real_data)
     cli("train", "classifier", "mine", "-o", "model")
     old, new = (read_card(folder, ClassifierCard) for folder in (SHIPPED_CLASSIFIER, tmp_path / "model"))
     assert new.classes == [*old.classes, "ring_layer"]
-    (verdict,) = shipsight.classify(drawn_ship("rings", 99), model=tmp_path / "model")
-    assert verdict.type == "ring_layer"
+    verdicts = [shipsight.classify(drawn_ship("rings", seed), model=tmp_path / "model")[0] for seed in range(92, 100)]
+    assert {verdict.best_guess for verdict in verdicts} == {"ring_layer"}
+    assert sum(verdict.suitable for verdict in verdicts) >= 5
     chips = sorted((real_data / "classify/fgsc23/train").glob("*/*"))[::40]
     before, after = (shipsight.classify(chips, model=model) for model in (None, tmp_path / "model"))
     assert sum(a.best_guess == b.best_guess for a, b in zip(before, after, strict=True)) >= 0.94 * len(chips)

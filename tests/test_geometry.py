@@ -46,14 +46,14 @@ def hulls(rows, scores):
 
 def test_merge_keeps_thin_ships_moored_side_by_side():
     pair = hulls([[100, 100, 120, 10, np.pi / 4], [108, 92, 120, 10, np.pi / 4]], [0.9, 0.8])
-    assert merge([pair]).score.tolist() == [0.9, 0.8]
+    assert merge(pair).score.tolist() == [0.9, 0.8]
 
 
 def test_merge_drops_repeats_and_parts():
     left = hulls([[100, 100, 120, 20, 0], [140, 100, 30, 16, 0]], [0.8, 0.5])
     right = hulls([[102, 100, 118, 21, 0.02]], [0.9])
-    assert merge([left, right]).score.tolist() == [0.9]
-    assert len(merge([]).score) == 0
+    assert merge(Hulls.join([left, right])).score.tolist() == [0.9]
+    assert len(merge(Hulls.join([])).score) == 0
 
 
 @given(st.integers(1, 9000), st.integers(1, 9000))

@@ -55,8 +55,8 @@ def _conclusion(subject: Subject, knowledge: Knowledge) -> str:
         return "Its type can't be told from this image. A clearer or closer one is needed."
     kind = knowledge.of_type(subject.label)
     telling = [knowledge.of_part(part).text for part in kind.private if part in subject.visible]
-    grounds = f"It shows {wording.listed(telling)}" if telling else "I go by its outline and layout"
-    conclusion = f"{grounds}, so it is {with_article(subject.label)}."
+    shown = f"It shows {wording.listed(telling)}. " if telling else ""
+    conclusion = f"{shown}Its outline and layout are those of {with_article(subject.label)}."
     if rival := next(iter(kind.unlike), None):
         conclusion += f" Typically, beside {with_article(rival)}, {kind.unlike[rival]}."
     return conclusion
