@@ -1,7 +1,7 @@
 """Atomic writes: a reader sees the earlier output or the new one, never a part of either."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -24,6 +24,11 @@ def staged(target: Path) -> Iterator[Path]:
             _move(Path(scratch), destination.parent)
     except OSError as error:
         raise OutputError(f"{target}: can't be written ({error.strerror}). Choose another place.") from error
+
+
+def spare_inputs(targets: Iterable[Path], inputs: Iterable[Path]) -> None:
+    if clash := {target.resolve() for target in targets} & {one.resolve() for one in inputs}:
+        raise OutputError(f"{clash.pop()}: is an input, and would be overwritten. Choose another output.")
 
 
 def _move(draft: Path, destination: Path) -> None:

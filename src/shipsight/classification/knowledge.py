@@ -54,6 +54,10 @@ class Knowledge(Struct, forbid_unknown_fields=True):
         outside = max(np.log(low / length_m), np.log(length_m / high), 0)
         return min((outside / (LENGTH_ERROR + LENGTH_ERROR_PIXELS * pixel_m / length_m)) ** 2 / 2, MAX_SURPRISE)
 
+    def length_fits(self, name: str, length_m: float, pixel_m: float) -> bool:
+        """Within one likely error of the type's range."""
+        return self.length_surprise(name, length_m, pixel_m) <= 0.5
+
     def allowed(self, length_m: float, width_m: float | None, pixel_m: float) -> list[str]:
         """The types that a measured hull could be. The beam counts only where it spans enough pixels."""
 
@@ -61,7 +65,7 @@ class Knowledge(Struct, forbid_unknown_fields=True):
             shaped = True
             if kind.ratio and width_m and width_m >= MIN_BEAM_PIXELS * pixel_m:
                 shaped = kind.ratio[0] / RATIO_SLACK <= length_m / width_m <= kind.ratio[1] * RATIO_SLACK
-            return bool(kind.length_m) and shaped and self.length_surprise(name, length_m, pixel_m) <= 0.5
+            return bool(kind.length_m) and shaped and self.length_fits(name, length_m, pixel_m)
 
         return sorted(name for name, kind in self.types.items() if fits(name, kind))
 

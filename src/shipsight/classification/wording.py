@@ -18,16 +18,10 @@ def listed(items: Iterable[str], last: str = "and") -> str:
 
 
 def sharpness(c: Conditions) -> str:
+    if c.detail < judge.MIN_DETAIL:
+        return "blurred"
     share = c.detail / min(c.hull_px, MOST_DETAIL)
-    return (
-        "blurred"
-        if c.detail < judge.MIN_DETAIL
-        else "sharp"
-        if share > SHARP
-        else "soft"
-        if share < SOFT
-        else "fairly sharp"
-    )
+    return "sharp" if share > SHARP else "soft" if share < SOFT else "fairly sharp"
 
 
 def air(c: Conditions) -> str:
@@ -74,7 +68,7 @@ def typical(name: str, found: list[str], sought: list[str], detail: float, knowl
 def typical_length(name: str, length_m: float, pixel_m: float, knowledge: Knowledge) -> str:
     if not (usual := knowledge.of_type(name).length_m):
         return ""
-    fit = "fits" if knowledge.length_surprise(name, length_m, pixel_m) <= 0.5 else "does not fit"
+    fit = "fits" if knowledge.length_fits(name, length_m, pixel_m) else "does not fit"
     return f"It is usually {usual[0]:g} to {usual[1]:g} m long, which the measured length {fit}."
 
 

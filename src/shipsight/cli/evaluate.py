@@ -12,7 +12,6 @@ from shipsight.cli.display import counted, print_table, progress_bar, tell
 
 if TYPE_CHECKING:
     from shipsight.evaluation.detection import Rule
-    from shipsight.geometry import Array
     from shipsight.scene import ReadOptions
 
 HEADER = ("boxes", "AP40", "AP50", "AP60", "AP50:95", "precision", "recall", "F1")
@@ -52,6 +51,7 @@ def detect(
     from shipsight.evaluation.model import predict
     from shipsight.evaluation.plots import draw_curves
     from shipsight.evaluation.predictions import pair_up, read_predictions
+    from shipsight.export.overlay import save_png
     from shipsight.labels import keep_ships, read_labels
     from shipsight.models.folder import SHIPPED_DETECTOR, DetectorCard, read_card
 
@@ -73,7 +73,7 @@ def detect(
         lines = {
             f"{boxes.upper()}, AP {measures[boxes]['ap50']:.1f}": rankings[boxes][0.5].curve() for boxes in rankings
         }
-        _write_picture(draw_curves(lines, f"{labels.name}, IoU 0.5", ("recall", "precision")), curve)
+        save_png(draw_curves(lines, f"{labels.name}, IoU 0.5", ("recall", "precision")), curve)
     if as_json:
         about = {"images": len(truth), "ships": ships, "rule": rule, "min_score": min_score}
         sys.stdout.write(json.dumps(about | measures) + "\n")
@@ -108,6 +108,7 @@ def classify(
     from shipsight.classification.folders import read_class_folders
     from shipsight.evaluation import classification as scoring
     from shipsight.evaluation.plots import draw_confusion, draw_curves
+    from shipsight.export.overlay import save_png
     from shipsight.pipeline import pictures
 
     if predictions and model:
@@ -125,11 +126,11 @@ def classify(
         scoring.confusion(outcomes),
     )
     if matrix:
-        _write_picture(draw_confusion(names, counts), matrix)
+        save_png(draw_confusion(names, counts), matrix)
     if curve:
         floor = min(int(10 * outcomes.right.mean()) / 10, 0.9)
         lines = {"best guesses, surest first": scoring.coverage_curve(outcomes)}
-        _write_picture(draw_curves(lines, str(folder), ("coverage", "accuracy"), floor), curve)
+        save_png(draw_curves(lines, str(folder), ("coverage", "accuracy"), floor), curve)
     if as_json:
         table = {"types": names, "counts": counts.tolist()}
         sys.stdout.write(json.dumps({"overall": overall, "classes": classes, "confusion": table}) + "\n")
@@ -140,11 +141,3 @@ def classify(
     ]
     print_table(CLASSIFY_HEADER, rows)
     tell("Accuracy on all, judged and suitable images; the ships accepted; reliability (R) in three modes. In percent.")
-
-
-def _write_picture(rgb: "Array", path: Path) -> None:
-    from shipsight.export.overlay import write_png
-    from shipsight.files import staged
-
-    with staged(path) as draft:
-        write_png(rgb, draft)

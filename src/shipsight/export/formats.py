@@ -9,7 +9,7 @@ from shipsight.export import geojson, gis, kml, overlay, report
 from shipsight.export.as_labels import as_labels
 from shipsight.export.layers import layers
 from shipsight.export.table import write_records
-from shipsight.files import staged
+from shipsight.files import spare_inputs, staged
 from shipsight.ships import Ships
 
 
@@ -54,8 +54,7 @@ def check_output(path: Path, format: str | None, inputs: Sequence[Path], others:
         targets = labels.label_paths(inputs, path, ".txt")
     if path.is_dir() and targets == [path]:
         raise OutputError(f"{path}: is a folder. Name a file.")
-    if clash := {target.resolve() for target in targets} & {one.resolve() for one in (*inputs, *others)}:
-        raise OutputError(f"{clash.pop()}: is an input, and would be overwritten. Choose another output.")
+    spare_inputs(targets, [*inputs, *others])
     return format
 
 

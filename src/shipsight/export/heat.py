@@ -13,14 +13,17 @@ GLOW = (255, 70, 0)
 OPACITY = 0.55
 
 
-def heat_picture(scene: Scene, frame: Array, heat: Array, box: Array, side: int) -> Array:
-    """The pixels within the HBB `box`, `side` long. `heat` covers the OBB `frame`."""
+def crop(scene: Scene, box: Array, side: int) -> Array:
+    """The RGB pixels within the HBB `box`, `side` long."""
     centre, span = (box[:2] + box[2:]) / 2, box[2:] - box[:2]
     width, height = np.maximum(span * side / span.max(), 1).round().astype(int).tolist()
     pyramid, corner = surroundings(scene, centre, span.max() / 2)
-    pixels = as_rgb(pyramid.view([*(centre - corner), *span, 0], (width, height)))
-    if not heat.any():
-        return pixels
+    return as_rgb(pyramid.view([*(centre - corner), *span, 0], (width, height)))
+
+
+def with_heat(pixels: Array, box: Array, frame: Array, heat: Array) -> Array:
+    """`pixels` cover the HBB `box`, and `heat` the OBB `frame`."""
+    (height, width, _), span = pixels.shape, box[2:] - box[:2]
     points = (np.dstack(np.meshgrid(np.arange(width), np.arange(height))) + 0.5) * span / [width, height] + box[:2]
     cells = (geometry.rotate(points - frame[:2], -frame[4]) / frame[2:4] + 0.5) * heat.shape[::-1] - 0.5
     glow = cv2.remap(heat, cells.astype(np.float32), None, cv2.INTER_CUBIC)

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from shipsight.errors import OutputError
+from shipsight.files import staged
 from shipsight.geometry import Array
 from shipsight.labels import LabelledImage, label_paths
 from shipsight.scene import ReadOptions, Scene, open_scene
@@ -50,6 +51,12 @@ def write_labelled(images: list[LabelledImage], draft: Path, options: ReadOption
 def write_png(rgb: Array, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(cv2.imencode(".png", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))[1].tobytes())
+
+
+def save_png(rgb: Array, path: Path) -> None:
+    """Atomically."""
+    with staged(path) as draft:
+        write_png(rgb, draft)
 
 
 def _draw(scene: Scene, shapes: list[Array], captions: list[str]) -> Array:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from shipsight import geometry
-from shipsight.export.heat import heat_picture
+from shipsight.export.heat import crop, with_heat
 from shipsight.export.summary import summarise
 from shipsight.export.templating import jpeg_uri, render
 from shipsight.geometry import Array
@@ -78,10 +78,10 @@ def _view(ships: Ships, number: int, side: int) -> dict[str, Any]:
 
 def _chip(scene: Scene, corners: Array, heat: Array) -> dict[str, Any]:
     centre, reach = corners.mean(axis=0), max(0.8 * np.ptp(corners, axis=0).max(), MIN_REACH)
-    frame, box = (
-        geometry.hull_frame(geometry.corners_to_obb(corners[None])[0]),
-        np.hstack([centre - reach, centre + reach]),
-    )
-    pictures = [heat_picture(scene, frame, heat * shown, box, CHIP) for shown in range(1 + heat.any())]
+    box = np.hstack([centre - reach, centre + reach])
+    pictures = [crop(scene, box, CHIP)]
+    if heat.any():
+        frame = geometry.hull_frame(geometry.corners_to_obb(corners[None])[0])
+        pictures.append(with_heat(pictures[0], box, frame, heat))
     outline = ((corners - centre) / reach + 1) * CHIP / 2
     return {"pictures": list(map(jpeg_uri, pictures)), "outline": " ".join(f"{value:.1f}" for value in outline.ravel())}

@@ -8,11 +8,11 @@ import numpy as np
 
 from shipsight import geometry
 from shipsight.errors import OutputError
-from shipsight.export.heat import heat_picture
+from shipsight.export.heat import crop, with_heat
 from shipsight.export.overlay import write_png
 from shipsight.export.table import write_records
 from shipsight.export.templating import jpeg_uri, render
-from shipsight.files import staged
+from shipsight.files import spare_inputs, staged
 from shipsight.geometry import Array
 from shipsight.scene import open_scene
 from shipsight.verdicts import COLUMNS, Verdict, Verdicts
@@ -26,8 +26,7 @@ def check_output(path: Path, inputs: Sequence[Path]) -> None:
         raise OutputError(f"{path}: isn't a file in a known format. End the name in {', '.join(SUFFIXES)}.")
     if path.suffix.lower() == ".png" and len(inputs) != 1:
         raise OutputError(f"{path}: can hold one image, not {len(inputs)}. Name an .html file.")
-    if path.resolve() in {one.resolve() for one in inputs}:
-        raise OutputError(f"{path}: is an input, and would be overwritten. Choose another output.")
+    spare_inputs([path], inputs)
 
 
 def save(verdicts: Verdicts, path: Path) -> None:
@@ -50,4 +49,4 @@ def plot(verdict: Verdict, side: int = PICTURE) -> Array:
         raise OutputError("this verdict has no image to draw on. Use one that classify gave.")
     with open_scene(*verdict.source) as scene:
         box = np.clip(geometry.envelope(geometry.obb_to_corners(verdict.frame[None]))[0], 0, scene.extent[2:] * 2)
-        return heat_picture(scene, verdict.frame, verdict.heat, box, side)
+        return with_heat(crop(scene, box, side), box, verdict.frame, verdict.heat)

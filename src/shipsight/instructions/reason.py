@@ -16,8 +16,7 @@ from shipsight.classification.framing import CHIP_SIDE
 from shipsight.classification.knowledge import ShipType
 from shipsight.detection.search import in_parallel
 from shipsight.errors import SceneError
-from shipsight.export.overlay import write_png
-from shipsight.files import staged
+from shipsight.export.overlay import save_png
 from shipsight.instructions import descriptions, dialogues, llava, questions
 from shipsight.instructions.degrade import WAYS, degrade
 from shipsight.instructions.llava import Record, Round
@@ -91,8 +90,7 @@ class Builder:
         degraded = observe(self._examiner, copy.stem, copy.resolve(), (spoilt, 1), image.type, None)
         if not degraded.objection:
             return [subject]
-        with staged(copy) as draft:
-            write_png(spoilt, draft)
+        save_png(spoilt, copy)
         return [subject, degraded]
 
     def _resumed(self, subject: Subject, done: dict[str, Records]) -> Records:

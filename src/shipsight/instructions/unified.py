@@ -9,8 +9,7 @@ import numpy as np
 
 from shipsight import geometry
 from shipsight.detection.search import in_parallel
-from shipsight.export.overlay import write_png
-from shipsight.files import staged
+from shipsight.export.overlay import save_png
 from shipsight.instructions import llava
 from shipsight.instructions.codec import write_boxes
 from shipsight.instructions.llava import Record, Round
@@ -76,8 +75,7 @@ def _records(image: LabelledImage, recipe: Recipe, out: Path) -> Iterator[Record
             stem = name if len(tiles) == 1 else f"{name}-{tile.left}-{tile.top}"
             path = image.path if plain else out / "tiles" / f"{stem}.png"
             if not plain:
-                with staged(path) as draft:
-                    write_png(as_rgb(scene.read(tile)), draft)
+                save_png(as_rgb(scene.read(tile)), path)
             rows, size = tiles[tile], (tile.width, tile.height)
             count = int(rows.sum())
             answers = {

@@ -40,9 +40,7 @@ class Coverage(Struct):
         count = int(np.clip(len(self.cells) // 4, *LATTICE))
         share = cv2.resize(self.cells.astype(np.float32), (count, count), interpolation=cv2.INTER_AREA).ravel()
         points = np.stack(np.broadcast_arrays(*_lattice(self.box, count)), axis=-1).reshape(-1, 2)
-        steps = georef.metres(points)
-        pixel_m2 = np.abs(steps[:, 0, 0] * steps[:, 1, 1] - steps[:, 0, 1] * steps[:, 1, 0])
-        areas = np.nan_to_num(share * pixel_m2) * np.prod(np.subtract(self.box[2:], self.box[:2])) / count**2 / 1e6
+        areas = share * georef.pixel_m2(points) * np.prod(np.subtract(self.box[2:], self.box[:2])) / count**2 / 1e6
         return float(areas.sum()), float(areas[~land.contains(georef.to_lonlat(points))].sum()) if land else None
 
 

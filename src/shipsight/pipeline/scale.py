@@ -37,7 +37,7 @@ def _choose_zoom(georef: Georef | None) -> Array:
 
 def could_be_ships(obb: Array, georef: Georef, view: Scaled) -> Array:
     """For hulls in the view's pixels."""
-    pixel_m = np.sqrt(np.abs(np.linalg.det(np.nan_to_num(georef.metres(view.to_scene(obb[:, :2]))))) / view.zoom.prod())
+    pixel_m = np.sqrt(georef.pixel_m2(view.to_scene(obb[:, :2])) / view.zoom.prod())
     length, width = obb[:, 2:4].max(axis=1) * pixel_m, obb[:, 2:4].min(axis=1) * pixel_m
     blur = BLUR_PIXELS * georef.pixel_m.max()
     return (length >= MIN_LENGTH_M) & (length <= MAX_LENGTH_M + blur) & (width <= MAX_WIDTH_M + blur)

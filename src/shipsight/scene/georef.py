@@ -51,6 +51,10 @@ class Georef(Struct, dict=True):
         here, *stepped = self.to_lonlat(points_xy + np.array([[[0, 0]], [[1, 0]], [[0, 1]]]))
         return np.stack([offset(here, there) for there in stepped], axis=-1)
 
+    def pixel_m2(self, points_xy: Array) -> Array:
+        """The ground that one pixel covers at each of (N, 2) points, or 0 where that isn't known."""
+        return np.abs(np.linalg.det(np.nan_to_num(self.metres(points_xy))))
+
     @cached_property
     def pixel_m(self) -> Array:
         """A pixel's width and height on the ground, at the scene's middle."""

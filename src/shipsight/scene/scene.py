@@ -57,13 +57,13 @@ class Scene:
         radar = options.units or is_radar([raster.roles[band] for band in self._bands])
         self._stated_sensor = options.sensor or raster.sensor or ("sar" if radar else None)
         self.sensor: Sensor = self._stated_sensor or radiometry.guess_sensor(blocks)
-        self._polarisations = self.sensor == "sar" and not options.bands
+        polarisations = self.sensor == "sar" and not options.bands
         both = blocks[has_data(blocks[..., 1:2], self._nodata).all(axis=(1, 2))]
-        if self._polarisations or len(self._bands) == 2:
-            paired = self._polarisations and len(both) and (radar or radiometry.is_second_polarisation(both))
+        if polarisations or len(self._bands) == 2:
+            paired = polarisations and len(both) and (radar or radiometry.is_second_polarisation(both))
             self._bands = self._bands[: 1 + bool(paired)]
         blocks = blocks[..., : len(self._bands)]
-        self.channels = 1 if self._polarisations else len(self._bands)
+        self.channels = 1 if polarisations else len(self._bands)
         self._stretches = [self._choose_stretch(blocks[..., : self.channels], options.units or raster.units)]
         self.stretch = self._stretches[0]
         if len(self._bands) == 2:
@@ -102,7 +102,7 @@ class Scene:
         options, stretch, roles = self._options, self.stretch, [self._raster.roles[band] for band in self._bands]
         parts = [said("SAR" if self.sensor == "sar" else "optical", self._stated_sensor)]
         if is_radar(roles):
-            parts.append(" and ".join(roles).upper().replace("AND", "and"))
+            parts.append(" and ".join(map(str.upper, roles)))
         elif len(self._raster.roles) > 1 and (options.bands or "red" not in self._raster.roles):
             numbers = ",".join(str(band + 1) for band in self._bands)
             parts.append(said(f"band{'s' * (len(roles) > 1)} {numbers}", options.bands))

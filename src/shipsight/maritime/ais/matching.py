@@ -43,7 +43,9 @@ def match(expected: Expected, lonlat: Array, length_m: Array, pixel_m: float) ->
     """
     tracks, shift, doubt = expected
     reach = GATE_M[1] + np.linalg.norm(shift, axis=1).max(initial=0)
-    near = _tree(tracks.lonlat).sparse_distance_matrix(_tree(lonlat), reach, output_type="ndarray")
+    near = KDTree(_in_space(tracks.lonlat)).sparse_distance_matrix(
+        KDTree(_in_space(lonlat)), reach, output_type="ndarray"
+    )
     track, ship = near["i"], near["j"]
     miss = offset(tracks.lonlat[track], lonlat[ship]) - shift[track]
     misfit = _length_misfit(tracks.length_m[track], length_m[ship], pixel_m)
@@ -64,12 +66,12 @@ def match(expected: Expected, lonlat: Array, length_m: Array, pixel_m: float) ->
 
 def within_reach(lonlat: Array, others: Array, metres: float) -> Array:
     """Whether each of `lonlat` has one of `others` within `metres`."""
-    return _tree(others).query(_tree(lonlat).data)[0] <= metres
+    return KDTree(_in_space(others)).query(_in_space(lonlat))[0] <= metres
 
 
-def _tree(lonlat: Array) -> KDTree:
+def _in_space(lonlat: Array) -> Array:
     lon, lat = np.radians(lonlat).T
-    return KDTree(EARTH_M * np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)]))
+    return EARTH_M * np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
 
 
 def _length_misfit(broadcast: Array, measured: Array, pixel_m: float) -> Array:
