@@ -146,3 +146,10 @@ def test_an_address_without_a_cluster_is_refused(cli, scene_file):
         ours.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{ours.getsockname()[1]}"
         assert "ray start --head" in cli("detect", scene_file, "--ray", address, ok=False).stderr
+
+
+def test_a_broken_vrt_is_one_bad_file_when_progress_is_kept(scene_file, ships, tmp_path):
+    (tmp_path / "a.vrt").write_text("<VRTDataset")
+    with pytest.raises(shipsight.PartialFailure, match=r"a\.vrt") as caught:
+        shipsight.detect([tmp_path / "a.vrt", scene_file], resume=tmp_path / "journal")
+    assert len(caught.value.result) == len(ships)

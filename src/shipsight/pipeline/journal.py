@@ -4,7 +4,7 @@ import hashlib
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import fields, replace
 from importlib.metadata import version
 from pathlib import Path
@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from shipsight.errors import OutputError
+from shipsight.errors import OutputError, SceneError
 from shipsight.maritime.ground import Ground
 from shipsight.pipeline.survey import Plan, Survey, source_of
 from shipsight.scene.vrt import vrt_sources
@@ -87,7 +87,8 @@ def _stamp(path: Path) -> list[tuple[str, int, int]]:
     if path.is_dir():
         files = sorted(path.rglob("*"))
     elif path.suffix.lower() == ".vrt" and path.exists():
-        files += sorted(vrt_sources(path))
+        with suppress(SceneError):  # the search will report it, as one bad file
+            files += sorted(vrt_sources(path))
     return [(str(one.absolute()), one.stat().st_size, one.stat().st_mtime_ns) for one in files if one.is_file()]
 
 
