@@ -25,6 +25,8 @@ DRIVERS = ["GTiff", "JP2OpenJPEG", "PNG", "JPEG"]
 CACHED_ROWS = 3072  # a row of windows, so that a striped file is decoded once
 MAX_CACHE_BYTES = 640 << 20
 
+warnings.filterwarnings("ignore", category=NotGeoreferencedWarning, module=__name__)  # catch_warnings races in threads
+
 
 class GdalRaster:
     """One handle behind a lock: the threads then share one block cache, and GDAL decodes on all cores."""
@@ -43,7 +45,7 @@ class GdalRaster:
         for source in vrt_sources(path) if vrt else ():
             GdalRaster(source, f"{name}, {source.name}").close()
         drivers = ["VRT"] if vrt else DRIVERS
-        with self._gdal(), warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
+        with self._gdal():
             self._file = file = rasterio.DatasetReader(path.absolute(), driver=drivers, **exif)
             self.georef = Georef.of_dataset(file)
             self.acquisition = _acquisition(file)
