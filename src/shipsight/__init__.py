@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from shipsight.pipeline.pictures import classify
     from shipsight.ships import Ships
     from shipsight.verdicts import Verdicts
+    from shipsight.vlm.conversation import Conversation as Conversation
 
 __all__ = ["PartialFailure", "Ships", "ShipsightError", "Verdicts", "classify", "detect"]
 
@@ -18,6 +19,7 @@ _HOMES = {
     "classify": "shipsight.pipeline.pictures",
     "Ships": "shipsight.ships",
     "Verdicts": "shipsight.verdicts",
+    "Conversation": "shipsight.vlm.conversation",  # not in __all__, since it needs an extra
 }
 
 

@@ -45,6 +45,10 @@ def iso_time(seconds: float) -> str:
     return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
+def source_of(item: str | Array) -> Path | Array:
+    return Path(item).absolute() if isinstance(item, str) else item
+
+
 @dataclass(frozen=True, eq=False)
 class SearchedImage:
     """An image that was searched, whether or not it held a ship."""
@@ -90,6 +94,8 @@ class Ships:
     width_m: Array  # (N,)
     axis_deg: Array  # (N,) in [0, 180), clockwise from true north
     heat: Array  # (N, 6, 16) where along the hull the classifier found its evidence, or zeros
+    outline_xy: Array  # (N, K, 2) the mask's edge. K is 0 without masks, and a row is NaN if its mask was empty
+    outline_lonlat: Array  # (N, K, 2)
     details: dict[str, Array] = field(default_factory=dict)
     """Those of `DETAILS` that apply."""
 
@@ -116,6 +122,9 @@ class Ships:
 
     @staticmethod
     def join(parts: Sequence["Ships"]) -> "Ships":
+        points = max(part.outline_xy.shape[1] for part in parts)
+        parts = [part if part.outline_xy.shape[1] == points else _unoutlined(part, points) for part in parts]
+
         def joined(names: Sequence[str]) -> dict[str, Array]:
             return {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
 
@@ -128,6 +137,16 @@ class Ships:
         for row, name in enumerate(self.image):
             rows[name].append(row)
         return [replace(self[rows[image.name]], images=(image,)) for image in self.images]
+
+    @property
+    def outlined(self) -> Array:
+        """Which ships have an outline."""
+        return np.asarray(np.isfinite(self.outline_xy).any(axis=(1, 2)))
+
+    @property
+    def shapes_xy(self) -> list[Array]:
+        """Each ship's outline, or else its oriented box."""
+        return [pair[has] for *pair, has in zip(self.corners_xy, self.outline_xy, self.outlined.tolist(), strict=True)]
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -178,6 +197,11 @@ class Ships:
         from shipsight.export.overlay import plot
 
         return plot(self)
+
+
+def _unoutlined(ships: Ships, points: int) -> Ships:
+    unknown = np.full((len(ships), points, 2), np.nan)
+    return replace(ships, outline_xy=unknown, outline_lonlat=unknown)
 
 
 def _blanked(values: Array, unknown: Array) -> Array:

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from shipsight.classification.conditions import Conditions
     from shipsight.scene import ReadOptions
 
-Cause = Literal["no_ship", "radar", "too_small", "blurred", "hazy", "exposure", "cut_off", "torn", "unclear"]
+Cause = Literal[
+    "no_ship", "radar", "too_small", "blurred", "hazy", "exposure", "cut_off", "torn", "unclear", "unreadable"
+]
 HEAT_SHAPE = (6, 16)
 COLUMNS = (
     *("image", "suitable", "type", "best_guess", "confidence", "reason", "cause", "runner_up", "parts"),
@@ -46,6 +48,8 @@ class Verdict:
     """The x, y and half-side of the square where the evidence for `best_guess` is strongest."""
     size_class: str = ""
     possible_types: list[str] = field(default_factory=list)
+    dialogue: list[tuple[str, str]] = field(default_factory=list, repr=False)
+    """The questions and answers, from the vlm engine."""
     image: str = ""
     source: "tuple[Path | Array, ReadOptions] | None" = field(default=None, repr=False)
 
@@ -72,6 +76,7 @@ class Verdict:
             "parts": [part._asdict() for part in self.parts],
             "frame": self.frame.tolist(),
             "heat": self.heat.tolist(),
+            "dialogue": self.dialogue,
         }
 
     def plot(self) -> Array:

@@ -7,7 +7,7 @@ import sys
 
 import click
 
-from shipsight.cli import classify, data, demo, detect, evaluate, train
+from shipsight.cli import classify, data, demo, describe, detect, evaluate, evaluate_answers, train
 from shipsight.errors import PartialFailure, ShipsightError
 
 
@@ -17,8 +17,18 @@ def app() -> None:
     """Find ships in optical and SAR satellite images."""
 
 
-for command in (demo.demo, detect.detect, classify.classify, data.data, train.train, evaluate.evaluate):
+for command in (
+    demo.demo,
+    detect.detect,
+    classify.classify,
+    describe.describe,
+    data.data,
+    train.train,
+    evaluate.evaluate,
+):
     app.add_command(command)
+for command in (evaluate_answers.caption, evaluate_answers.vqa):
+    evaluate.evaluate.add_command(command)
 
 
 def main() -> None:

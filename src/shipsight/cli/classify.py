@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -24,13 +24,11 @@ SHOWN = ("image", "type", "cause", "best_guess", "confidence")
 @click.command()
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
 @click.option("-o", "--out", type=options.PATH, multiple=True, help="A .csv, .json, .html or .png. May be repeated.")
-@options.choice("--engine", "fast", default="fast", expose_value=False, help="The classifier to use.")
+@options.engine
 @options.model
 @options.knowledge
 @options.reading
-def classify(
-    inputs: Sequence[str], out: Sequence[Path], model: Path | None, knowledge: Path | None, reading: "ReadOptions"
-) -> None:
+def classify(inputs: Sequence[str], out: Sequence[Path], reading: "ReadOptions", **rest: Any) -> None:
     """Say what the ship in each picture is and why, or why that can't be told."""
     from shipsight.export.verdicts import check_output
     from shipsight.pipeline import list_inputs, pictures
@@ -40,7 +38,7 @@ def classify(
         check_output(path, [Path(image) for image in images])
     try:
         with progress_bar("Classifying") as advance:
-            verdicts = pictures.classify(images, model=model, knowledge=knowledge, progress=advance, **asdict(reading))
+            verdicts = pictures.classify(images, progress=advance, **asdict(reading), **rest)
     except PartialFailure as failure:
         if failure.result is not None:
             _deliver(failure.result, out)

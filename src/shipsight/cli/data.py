@@ -96,7 +96,7 @@ def instruct(
 @click.option(
     "--llm", metavar="URL", help="An OpenAI-compatible vision model to write the text. It is sent the images."
 )
-@click.option("--llm-model", metavar="NAME", help="Which of that server's models.")
+@options.llm_model
 @options.model
 @options.knowledge
 @options.rename

@@ -31,8 +31,11 @@ READINGS_SHOWN = 5
 )
 @click.option("--format", help=f"csv, geojson, gpkg, shp, kml, html, png, {options.LABEL_FORMATS}. Default: by -o.")
 @options.min_score
-@options.choice("--engine", "fast", default="fast", expose_value=False, help="The detector to use.")
+@options.engine
 @options.model
+@click.option("--scorer", metavar="NAME|DIR", help="The CLIP-family model that scores the vlm engine's boxes.")
+@click.option("--masks", is_flag=True, help="Outline each ship.")
+@options.mask_model
 @click.option("--classify", is_flag=True, help="Name each ship's type with reasons, or say why that can't be done.")
 @click.option(
     "--classifier", type=options.PATH, metavar="DIR", help="A classifier's folder, in place of the shipped one."

@@ -9,9 +9,11 @@ import click
 
 from shipsight.cli import options
 from shipsight.cli.display import counted, print_table, progress_bar, tell
+from shipsight.errors import LabelError
 
 if TYPE_CHECKING:
-    from shipsight.evaluation.detection import Rule
+    from shipsight.evaluation.detection import Boxes, Rule
+    from shipsight.pipeline.survey import Engine
     from shipsight.scene import ReadOptions
 
 HEADER = ("boxes", "AP40", "AP50", "AP60", "AP50:95", "precision", "recall", "F1")
@@ -26,17 +28,19 @@ def evaluate() -> None:
 @evaluate.command()
 @options.labels
 @click.option("--predictions", type=options.PATH, help="Results to score, in place of running a model.")
+@options.engine
 @options.model
 @options.min_score
 @options.choice("--rule", "voc12", "voc07", "coco", default="voc12", help="How AP is taken from the curve.")
 @click.option("--curve", type=options.png_path, metavar="PNG", help="Draw the precision-recall curves here.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@options.as_json
 @options.images
 @options.classes
 @options.reading
 def detect(
     labels: Path,
     predictions: Path | None,
+    engine: "Engine",
     model: Path | None,
     min_score: float | None,
     rule: "Rule",
@@ -48,12 +52,11 @@ def detect(
 ) -> None:
     """AP, precision, recall and F1 for horizontal and oriented boxes."""
     from shipsight.evaluation.detection import rank, summarise
-    from shipsight.evaluation.model import predict
+    from shipsight.evaluation.model import default_min_score, predict
     from shipsight.evaluation.plots import draw_curves
     from shipsight.evaluation.predictions import pair_up, read_predictions
     from shipsight.export.overlay import save_png
     from shipsight.labels import keep_ships, read_labels
-    from shipsight.models.folder import SHIPPED_DETECTOR, DetectorCard, read_card
 
     if predictions and model:
         raise click.BadParameter("give --predictions or --model, not both.")
@@ -63,9 +66,9 @@ def detect(
         min_score = min_score or 0
     else:
         with progress_bar("Searching") as advance:
-            pairs = predict(truth, model, reading, advance)
+            pairs = predict(truth, model, reading, advance, engine)
         if min_score is None:
-            min_score = read_card(model or SHIPPED_DETECTOR, DetectorCard).thresholds.score
+            min_score = default_min_score(engine, model)
     rankings = {"hbb": rank(pairs, "hbb"), "obb": rank(pairs, "obb")}
     measures = {boxes: summarise(ranking, min_score, rule) for boxes, ranking in rankings.items()}
     ships = rankings["hbb"][0.5].ships
@@ -90,14 +93,16 @@ def detect(
 @evaluate.command()
 @click.argument("folder", type=options.PATH)
 @click.option("--predictions", type=options.PATH, help="A classify CSV to score, in place of running a model.")
+@options.engine
 @options.model
 @options.rename
 @click.option("--confusion", "matrix", type=options.png_path, metavar="PNG", help="Draw the confusion matrix here.")
 @click.option("--curve", type=options.png_path, metavar="PNG", help="Draw accuracy against coverage here.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@options.as_json
 def classify(
     folder: Path,
     predictions: Path | None,
+    engine: "Engine",
     model: Path | None,
     rename: dict[str, str],
     matrix: Path | None,
@@ -118,7 +123,8 @@ def classify(
         records = scoring.read_verdicts(predictions, images)
     else:
         with progress_bar("Classifying") as advance:
-            records = pictures.classify([image.path for image in images], model=model, progress=advance).records()
+            paths = [image.path for image in images]
+            records = pictures.classify(paths, engine=engine, model=model, progress=advance).records()
     outcomes = scoring.Outcomes.of([image.type for image in images], records)
     overall, classes, (names, counts) = (
         scoring.measures(outcomes),
@@ -141,3 +147,35 @@ def classify(
     ]
     print_table(CLASSIFY_HEADER, rows)
     tell("Accuracy on all, judged and suitable images; the ships accepted; reliability (R) in three modes. In percent.")
+
+
+@evaluate.command()
+@options.labels
+@options.mask_model
+@options.choice("--boxes", "obb", "hbb", default="obb", help="Which of the true boxes is the prompt.")
+@options.as_json
+@options.images
+@options.classes
+@options.reading
+def masks(
+    labels: Path,
+    mask_model: str | None,
+    boxes: "Boxes",
+    as_json: bool,
+    images: Path | None,
+    classes: list[str] | None,
+    reading: "ReadOptions",
+) -> None:
+    """Mean IoU with the labelled outlines, given the true boxes, beside that of filling each box."""
+    from shipsight.evaluation.masks import measure_masks
+    from shipsight.labels import keep_ships, read_labels
+    from shipsight.pipeline.outlined import load_masker
+
+    truth = keep_ships(read_labels(labels, images), classes, labels)
+    if not any(label.kind == "outline" for image in truth for label in image.labels):
+        raise LabelError(f"{labels}: has boxes but no outlines to compare with. Name labels that have polygons.")
+    measures = measure_masks(load_masker(mask_model), truth, boxes, reading)
+    if as_json:
+        sys.stdout.write(json.dumps(measures) + "\n")
+    else:
+        print_table(("outlines", "masks' IoU", "filled OBB's", "filled HBB's"), [[*measures.values()]])

@@ -45,6 +45,12 @@ def png_path(text: str) -> Path:
 
 labels = click.argument("labels", type=PATH)
 model = click.option("--model", type=PATH, metavar="DIR", help="A model folder, in place of the shipped one.")
+engine = choice("--engine", "fast", "vlm", default="fast", help="The small networks, or the visual-language model.")
+mask_model = click.option(
+    "--mask-model", metavar="sam|DIR", help="SAM, or a folder, in place of the shipped mask network."
+)
+llm_model = click.option("--llm-model", metavar="NAME", help="Which of that server's models.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 min_score = click.option(
     "--min-score", type=click.FloatRange(0, 1), metavar="S", help="The least score to count. Default: the model's own."
 )

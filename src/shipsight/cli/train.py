@@ -112,6 +112,67 @@ def detector(
 
 
 @train.command()
+@_run_options("scratch")
+@options.images
+@options.classes
+@options.reading
+def masks(
+    data: Sequence[Path],
+    out: Path,
+    images: Path | None,
+    classes: list[str] | None,
+    root: Path | None,
+    reading: "ReadOptions",
+    **schedule: Any,
+) -> None:
+    """Train the mask network, and export a folder that --mask-model loads. DATA is labels with outlines."""
+    from shipsight.models.folder import SHIPPED_MASKS
+    from shipsight.training.masks.run import train_masks
+
+    settings = _settings({"scratch": None, "shipped": SHIPPED_MASKS}, **schedule)
+    card = train_masks([(root or Path()) / path for path in data], images, classes, out, settings, reading)
+    _print_validation(card.validation, {"outlines": "outlines", "iou": "IoU", "filled_obb_iou": "filled OBB's"})
+    tell(f"Model written to {out}. Use it with: shipsight detect IMAGE --mask-model {shlex.quote(str(out))}")
+
+
+@train.command()
+@_run_options("base")
+@click.option(
+    "--preset", default="small", help="small, popeye, ifship or a .toml file. --from a model keeps its shape."
+)
+@click.option("--cache", type=options.PATH, help="Where to keep the frozen features. Default: OUT.features.")
+@click.option("--compile", "compiled", is_flag=True, help="Train faster after a minute's start. Needs a C++ compiler.")
+def vlm(
+    data: Sequence[Path], out: Path, preset: str, cache: Path | None, compiled: bool, root: Path | None, **schedule: Any
+) -> None:
+    """Tune the visual-language model, and export a folder that --model loads.
+
+    DATA is the JSON of `data instruct` and `data reason`, captions as .jsonl, or a .toml recipe that lists several.
+    """
+    import shipsight.vlm  # noqa: F401  (says so if the extra is missing)
+    from shipsight.models.folder import SHIPPED_VLM
+    from shipsight.training.recipe import read_recipe
+    from shipsight.training.vlm.corpus import InstructionSet
+    from shipsight.training.vlm.preset import read_preset
+    from shipsight.training.vlm.run import train_vlm
+
+    settings = _settings({"base": None, "shipped": SHIPPED_VLM}, **schedule)
+    if settings.start == SHIPPED_VLM and preset != "small":
+        raise TrainingError("--preset shapes a new model, and the shipped one has its shape. Add --from base.")
+    sets = []
+    for path in data:
+        sets += read_recipe(path, root, InstructionSet) if path.suffix == ".toml" else [InstructionSet(path)]
+    if card := train_vlm(
+        sets, out, settings, read_preset(preset), cache or Path(f"{out.resolve()}.features"), compiled
+    ):
+        columns = ("images", "accuracy", "accepted", "when_accepted", "parsed", "ap50", "precision", "recall")
+        _print_validation(card.validation, {key: key.replace("_", " ") for key in columns})
+        tell(
+            f"Model written to {out}. Use it with: shipsight detect IMAGE --engine vlm --model {shlex.quote(str(out))}"
+        )
+
+
+@train.command()
 @_run_options("imagenet")
 @options.view
 @options.rename

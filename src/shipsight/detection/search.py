@@ -48,6 +48,8 @@ class Found(NamedTuple):
     """The detections that were dropped for their size."""
     overview: Array
     """What was read, shrunk."""
+    hbb: Array | None = None
+    """In the scene's own pixels, from an engine that gives horizontal boxes apart from its hulls."""
 
 
 def search(

@@ -6,13 +6,19 @@ from shipsight.ships import PIXEL_COLUMNS, Ships
 CARRIED_ELSEWHERE = {"image", "score", *PIXEL_COLUMNS}
 
 
-def as_labels(ships: Ships) -> list[LabelledImage]:
-    return [LabelledImage(part.images[0].path, part.images[0].size, _labels(part)) for part in ships.by_image()]
+def as_labels(ships: Ships, outlines: bool = False) -> list[LabelledImage]:
+    """With `outlines`, a ship that has one is given by it, and not by its oriented box."""
+    parts = ships.by_image()
+    return [LabelledImage(part.images[0].path, part.images[0].size, _labels(part, outlines)) for part in parts]
 
 
-def _labels(ships: Ships) -> list[Label]:
-    labels = []
-    for record, corners, hbb in zip(ships.records(), ships.corners_xy, ships.hbb_xyxy, strict=True):
+def _labels(ships: Ships, outlines: bool) -> list[Label]:
+    labels, shapes = [], ships.shapes_xy if outlines else ships.corners_xy
+    for record, points, hbb in zip(ships.records(), shapes, ships.hbb_xyxy, strict=True):
         extra = {key: value for key, value in record.items() if key not in CARRIED_ELSEWHERE and value is not None}
-        labels.append(Label(corners, "obb", score=record["score"], tight_hbb=hbb, attributes=extra))
+        labels.append(
+            Label(
+                points, "obb" if len(points) == 4 else "outline", score=record["score"], tight_hbb=hbb, attributes=extra
+            )
+        )
     return labels

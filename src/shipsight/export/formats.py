@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import shapely
+
 from shipsight import labels
 from shipsight.errors import OutputError
 from shipsight.export import geojson, gis, kml, overlay, report
@@ -14,7 +16,12 @@ from shipsight.ships import Ships
 
 
 def _write_csv(ships: Ships, draft: Path) -> None:
-    for layer in layers(ships):
+    first, *others = layers(ships)
+    if ships.outline_xy.shape[1]:
+        for record, points, outlined in zip(first.records, ships.outline_xy, ships.outlined, strict=True):
+            record["outline"] = shapely.to_wkt(shapely.polygons(points), 2) if outlined else None
+        first = first._replace(columns=(*first.columns, "outline"))
+    for layer in (first, *others):
         write_records(layer.path(draft), layer.columns, layer.records)
 
 
@@ -29,6 +36,7 @@ WRITERS = {
 }
 FORMATS = (*WRITERS, *labels.WRITABLE)
 MAP_FORMATS = ("geojson", "gpkg", "shp", "kml")
+OUTLINE_FORMATS = ("coco", "coco-rle", "yolo-polygon")
 BY_SUFFIX = {f".{format}": format for format in WRITERS} | labels.BY_SUFFIX
 SHAPEFILE_INDEXES = (".qix", ".sbn", ".sbx")
 
@@ -61,7 +69,7 @@ def check_output(path: Path, format: str | None, inputs: Sequence[Path], others:
 def save(ships: Ships, path: Path, format: str | None = None) -> None:
     format = check_output(path, format, [image.path for image in ships.images])
     if format in labels.WRITABLE:
-        labels.write_labels(as_labels(ships), path, format)
+        labels.write_labels(as_labels(ships, format in OUTLINE_FORMATS), path, format)
         return
     with staged(path) as draft:
         WRITERS[format](ships, draft)

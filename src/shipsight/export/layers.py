@@ -26,7 +26,10 @@ class Layer(NamedTuple):
 
 
 def layers(ships: Ships) -> list[Layer]:
-    found = [Layer("ships", ships.columns, ships.records(), _outlines(ships.corners_lonlat))]
+    shapes = _outlines(ships.corners_lonlat)
+    if ships.outlined.any():
+        shapes = np.where(ships.outlined, _outlines(ships.outline_lonlat), shapes)
+    found = [Layer("ships", ships.columns, ships.records(), shapes)]
     if any(image.ais is not None for image in ships.images):
         points = np.array([shapely.Point(record["lon"], record["lat"]) for record in ships.unseen], object)
         found.append(Layer(UNSEEN, UNSEEN_COLUMNS, ships.unseen, points))

@@ -30,7 +30,7 @@ def plot(ships: Ships) -> Array:
     with open_scene(ships.images[0].source, ships.images[0].options) as scene:
         return _draw(
             scene,
-            list(ships.corners_xy),
+            ships.shapes_xy,
             [f"{number} {kind}" for number, kind in zip(ships.id, ships.type, strict=True)],
         )
 

@@ -19,7 +19,7 @@ def write_boxes(boxes: Array, size: tuple[int, int], digits: int) -> str:
     if not len(boxes):
         return NO_SHIPS
     points = boxes.reshape(len(boxes), -1, 2)
-    shares = (_in_popeyes_order(points) if points.shape[1] == 4 else points) / size
+    shares = (in_popeyes_order(points) if points.shape[1] == 4 else points) / size
     rows = (shares.round(digits) + 0.0).reshape(len(boxes), -1)  # the sum turns -0.0 into 0.0
     order = np.lexsort(shares.mean(axis=1).T)
     return " ".join(f"[{', '.join(f'{value:.{digits}f}' for value in row)}]" for row in rows[order])
@@ -34,11 +34,11 @@ def read_boxes(text: str, kind: BoxKind, size: tuple[int, int]) -> Array:
     if kind == "hbb":
         points = np.clip(np.sort(points, axis=1), 0, size)
         return points[(points[:, 1] > points[:, 0]).all(axis=1)].reshape(-1, 4)
-    corners = _in_popeyes_order(points)
+    corners = in_popeyes_order(points)
     return corners[shapely.area(shapely.polygons(corners)) > 0]
 
 
-def _in_popeyes_order(corners: Array) -> Array:
+def in_popeyes_order(corners: Array) -> Array:
     """The corner nearest the origin, and then the others by rising angle, which is clockwise on screen."""
     around = corners - corners.mean(axis=1, keepdims=True)
     ring = np.take_along_axis(corners, np.arctan2(around[..., 1], around[..., 0]).argsort(axis=1)[..., None], axis=1)

@@ -7,7 +7,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from shipsight.errors import LabelError
 from shipsight.files import staged
+from shipsight.labels.text import blame
 
 FORMAT_VERSION = 1
 
@@ -40,3 +42,20 @@ def write_files(files: Mapping[str, Sequence[Record]], out: Path) -> None:
         for name, records in files.items():
             stamped = [record | {"format_version": FORMAT_VERSION} for record in records]
             (draft / f"{name}.json").write_text(json.dumps(stamped, indent=1) + "\n", encoding="utf-8")
+
+
+def read_records(path: Path) -> list[Record]:
+    """Each with its `image` as a whole path, and its conversation as `rounds`."""
+    with blame(path, "LLaVA JSON, as `shipsight data instruct` and `shipsight data reason` write"):
+        records = json.loads(path.read_bytes())
+        for record in records:
+            if record.get("format_version", 0) > FORMAT_VERSION:
+                raise LabelError(
+                    f"{path}: has format version {record['format_version']}. Upgrade shipsight to read it."
+                )
+            texts = [turn["value"].replace("<image>", "").strip() for turn in record["conversations"]]
+            if not texts or len(texts) % 2:
+                raise ValueError(f"{record['image']} lacks a question or an answer")
+            record["rounds"] = [*map(Round, texts[::2], texts[1::2])]
+            record["image"] = (path.parent / record["image"]).resolve()
+        return list(records)

@@ -34,7 +34,7 @@ def check(dialogue: list[Round], subject: Subject, knowledge: Knowledge) -> list
     if not all(text.strip() for one in dialogue for text in one):
         faults.append("principle 2: a question or an answer is empty")
     if not subject.is_ship:
-        if len(dialogue) != 1 or not _says(dialogue[0].answer, "no") or knowledge.types_in(dialogue[0].answer):
+        if len(dialogue) != 1 or not says(dialogue[0].answer, "no") or knowledge.types_in(dialogue[0].answer):
             faults.append("principle 2: an image without a ship gets one round, whose answer begins with No")
         return faults
     if not 4 <= len(dialogue) <= 6:
@@ -45,7 +45,7 @@ def check(dialogue: list[Round], subject: Subject, knowledge: Knowledge) -> list
         if not later:
             return [*faults, f"principle {number}: its question is missing or out of order"]
         rounds[number], after = later[0], later[0] + 1
-    if not _says(dialogue[rounds[5]].answer, "no" if subject.objection else "yes"):
+    if not says(dialogue[rounds[5]].answer, "no" if subject.objection else "yes"):
         faults.append(f"principle 5: the image is {'not ' * bool(subject.objection)}suitable")
     if any(re.search(r"\bno (ship|vessel)\b", one.answer, re.IGNORECASE) for one in dialogue):
         faults.append("principle 2: there is a ship")
@@ -75,5 +75,5 @@ def claimed_parts(text: str, knowledge: Knowledge) -> list[str]:
     ]
 
 
-def _says(answer: str, word: str) -> bool:
+def says(answer: str, word: str) -> bool:
     return bool(re.match(rf"\W*{word}\b", answer, re.IGNORECASE))

@@ -56,6 +56,10 @@ def build_instructions(images: Sequence[LabelledImage], recipe: Recipe, out: Pat
     return records
 
 
+def counted_ships(count: int) -> str:
+    return "There is 1 ship." if count == 1 else f"There are {count or 'no'} ships."
+
+
 def _records(image: LabelledImage, recipe: Recipe, out: Path) -> Iterator[Record]:
     """An image that isn't a small 8-bit picture is written out as the tiles that the detector's reader would see."""
     name = llava.short_id(image.require_file(), out)
@@ -81,7 +85,7 @@ def _records(image: LabelledImage, recipe: Recipe, out: Path) -> Iterator[Record
             answers = {
                 "hbb": write_boxes(np.clip(hbb[rows] - tile[:2], 0, size).reshape(-1, 4), size, recipe.digits),
                 "obb": write_boxes(corners[rows] - tile[:2], size, recipe.digits) if oriented[rows].all() else "",
-                "count": "There is 1 ship." if count == 1 else f"There are {count or 'no'} ships.",
+                "count": counted_ships(count),
             }
             for kind, answer in answers.items():
                 papers, *others = INSTRUCTIONS[kind]

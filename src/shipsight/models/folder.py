@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal, TypeVar, get_args
 
 import msgspec
 from msgspec import Meta, Struct, field
@@ -12,6 +12,8 @@ from shipsight.errors import ModelError
 FORMAT_VERSION = 1
 SHIPPED_DETECTOR = Path(__file__).parent / "weights" / "detector"
 SHIPPED_CLASSIFIER = SHIPPED_DETECTOR.with_name("classifier")
+SHIPPED_MASKS = SHIPPED_DETECTOR.with_name("masks")
+SHIPPED_VLM = SHIPPED_DETECTOR.with_name("vlm")
 
 
 class Thresholds(Struct):
@@ -52,11 +54,19 @@ class ClassifierCard(Struct):
     validation: dict[str, dict[str, int | float]] = field(default_factory=dict)
 
 
-Card = TypeVar("Card", DetectorCard, ClassifierCard)
+class MasksCard(Struct):
+    format_version: int = FORMAT_VERSION
+    kind: Literal["masks"] = "masks"
+    preprocessing: Literal["uint8-rgb-box"] = "uint8-rgb-box"
+    commands: list[str] = field(default_factory=list)
+    validation: dict[str, dict[str, int | float]] = field(default_factory=dict)
+
+
+Card = TypeVar("Card", bound=Struct)
 
 
 def read_card(folder: Path, card: type[Card]) -> Card:
-    path, kind = folder / "model.json", card().kind
+    path, kind = folder / "model.json", get_args(card.__annotations__["kind"])[0]
     try:
         fields = json.loads(path.read_bytes())
         if fields["format_version"] > FORMAT_VERSION:
@@ -72,5 +82,5 @@ def read_card(folder: Path, card: type[Card]) -> Card:
         ) from error
 
 
-def write_card(folder: Path, card: DetectorCard | ClassifierCard) -> None:
+def write_card(folder: Path, card: Struct) -> None:
     (folder / "model.json").write_bytes(msgspec.json.format(msgspec.json.encode(card)) + b"\n")

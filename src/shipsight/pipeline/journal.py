@@ -15,9 +15,9 @@ import numpy as np
 
 from shipsight.errors import OutputError, SceneError
 from shipsight.maritime.ground import Ground
-from shipsight.pipeline.survey import Plan, Survey, source_of
+from shipsight.pipeline.survey import Plan, Survey
 from shipsight.scene.vrt import vrt_sources
-from shipsight.ships import ARRAYS, SearchedImage, Ships
+from shipsight.ships import ARRAYS, SearchedImage, Ships, source_of
 
 
 class Entry(msgspec.Struct):

@@ -13,12 +13,17 @@ from shipsight.verdicts import HEAT_SHAPE
 
 
 def measure(
-    hulls: Hulls, image: SearchedImage, georef: Georef | None, to_image: Callable[[Array], Array] = np.asarray
+    hulls: Hulls,
+    image: SearchedImage,
+    georef: Georef | None,
+    to_image: Callable[[Array], Array] = np.asarray,
+    hbb: Array | None = None,
 ) -> Ships:
     """`hulls` are in the pixels that the detector saw, which `to_image` turns into the image's own."""
     count = len(hulls.score)
     corners = to_image(geometry.obb_to_corners(geometry.lengthwise(hulls.obb)))
-    hbb = to_image(geometry.hull_hbb(hulls.obb, hulls.taper).reshape(-1, 2, 2)).reshape(-1, 4)
+    if hbb is None:
+        hbb = to_image(geometry.hull_hbb(hulls.obb, hulls.taper).reshape(-1, 2, 2)).reshape(-1, 4)
     middles = (corners + np.roll(corners, -1, axis=1)) / 2
     points = np.concatenate([to_image(hulls.obb[:, None, :2]), corners, middles], axis=1)
     lonlat = georef.to_lonlat(points) if georef else np.full_like(points, np.nan)
@@ -36,6 +41,8 @@ def measure(
         width_m=width,
         axis_deg=axis,
         heat=np.zeros((count, *HEAT_SHAPE), np.uint8),
+        outline_xy=np.empty((count, 0, 2)),
+        outline_lonlat=np.empty((count, 0, 2)),
     )
 
 

@@ -10,19 +10,19 @@ from shipsight.classification.examiner import Examiner
 from shipsight.classification.framing import CHIP_SIDE
 from shipsight.classification.outputs import NON_SHIP
 from shipsight.detection.search import in_parallel, search
-from shipsight.errors import SceneError
+from shipsight.errors import SceneError, ShipsightError
 from shipsight.geometry import Array
 from shipsight.models.folder import SHIPPED_CLASSIFIER
 from shipsight.pipeline.batch import unless_failed
 from shipsight.pipeline.measure import measure
-from shipsight.pipeline.run import PathLike, Paths, list_inputs
+from shipsight.pipeline.run import PathLike, Paths, list_inputs, model_folder
 from shipsight.pipeline.scale import choose_view
-from shipsight.pipeline.survey import shipped_detector, source_of
+from shipsight.pipeline.survey import Engine, shipped_detector
 from shipsight.pipeline.typed import examine_ship
 from shipsight.scene import ReadOptions, Scene, open_scene
 from shipsight.scene.scaled import overview
 from shipsight.scene.stretch import Sensor, Units
-from shipsight.ships import SearchedImage
+from shipsight.ships import SearchedImage, source_of
 from shipsight.verdicts import Verdict, Verdicts
 
 SURE_SCORE = 0.8
@@ -32,6 +32,7 @@ LOOSE_SHARE = 0.7  # of the frame's length: a shorter hull doesn't fill the pict
 def classify(
     source: Paths | Array,
     *,
+    engine: Engine = "fast",
     model: PathLike | None = None,
     knowledge: PathLike | None = None,
     sensor: Sensor | None = None,
@@ -47,8 +48,22 @@ def classify(
     """
     options = ReadOptions(sensor, bands, units, stretch, nodata)
     items: Sequence[str | Array] = [source] if isinstance(source, np.ndarray) else list_inputs(source)
-    examiner = Examiner(Path(model or SHIPPED_CLASSIFIER), Path(knowledge) if knowledge else None)
+    folder, advance = model_folder(engine, model, SHIPPED_CLASSIFIER), progress or (lambda _: None)
+    if engine == "vlm":
+        if knowledge:
+            raise ShipsightError("the vlm engine knows what it was trained on, and reads no --knowledge. Leave it out.")
+        from shipsight.pipeline.by_vlm import classify_by_dialogue
 
+        outcomes = classify_by_dialogue(items, folder, options, advance)
+    else:
+        outcomes = _examine_all(items, Examiner(folder, Path(knowledge) if knowledge else None), options, advance)
+    verdicts = [outcome for outcome in outcomes if isinstance(outcome, Verdict)]
+    return unless_failed(outcomes, Verdicts(verdicts) if verdicts else None)
+
+
+def _examine_all(
+    items: Sequence[str | Array], examiner: Examiner, options: ReadOptions, advance: Callable[[float], None]
+) -> list[Verdict | SceneError]:
     def one(item: str | Array) -> Verdict | SceneError:
         try:
             with open_scene(item, options) as scene:
@@ -58,12 +73,9 @@ def classify(
         except SceneError as error:
             return error
         finally:
-            if progress:
-                progress(1 / len(items))
+            advance(1 / len(items))
 
-    outcomes = list(in_parallel(one, items))
-    verdicts = [outcome for outcome in outcomes if isinstance(outcome, Verdict)]
-    return unless_failed(outcomes, Verdicts(verdicts) if verdicts else None)
+    return list(in_parallel(one, items))
 
 
 def examine_picture(examiner: Examiner, scene: Scene) -> Verdict:

@@ -12,9 +12,9 @@ from shipsight.errors import SceneError, ShipsightError
 from shipsight.geometry import Array
 from shipsight.maritime.land import SHIPPED_LAND
 from shipsight.maritime.places import Area, read_area
-from shipsight.models.folder import SHIPPED_CLASSIFIER, SHIPPED_DETECTOR
+from shipsight.models.folder import SHIPPED_CLASSIFIER, SHIPPED_DETECTOR, SHIPPED_VLM
 from shipsight.pipeline.batch import survey_all, unless_failed
-from shipsight.pipeline.survey import Plan, Survey, Surveyor
+from shipsight.pipeline.survey import Engine, Plan, Survey, Surveyor
 from shipsight.scene import ReadOptions, find_images
 from shipsight.scene.acquisition import parse_time
 from shipsight.scene.stretch import Sensor, Units
@@ -39,11 +39,22 @@ def _listed(paths: Paths) -> list[PathLike]:
     return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
 
 
+def model_folder(engine: Engine, given: PathLike | None, fast: Path) -> Path:
+    shipped = {"fast": fast, "vlm": SHIPPED_VLM}
+    if engine not in shipped:
+        raise ShipsightError(f"there is no engine {engine!r}. Choose fast or vlm.")
+    return Path(given or shipped[engine])
+
+
 def detect(
     source: Paths | Array,
     *,
     min_score: float | None = None,
+    engine: Engine = "fast",
     model: PathLike | None = None,
+    scorer: PathLike | None = None,
+    masks: bool = False,
+    mask_model: PathLike | None = None,
     sensor: Sensor | None = None,
     bands: Sequence[int] | None = None,
     units: Units | None = None,
@@ -67,6 +78,9 @@ def detect(
     `min_score` defaults to the model's own threshold. `sensor`, `bands` (counted from 1), `units`, `stretch` (black
     and white, in the file's values), `nodata` and `time` override what is worked out from each file.
 
+    With `engine="vlm"`, the visual-language model writes the boxes, and `scorer` may name another CLIP-family model
+    to score them. `masks` adds outlines, by the shipped network unless `mask_model` is "sam" or a folder.
+
     `classify` names each ship's type, with the shipped classifier and knowledge unless others are given.
 
     `aoi` is (west, south, east, north), a shape or a GIS file. `land` is a mask of your own, or False for none.
@@ -78,11 +92,13 @@ def detect(
     """
     if min_score is not None and not 0 <= min_score <= 1:
         raise ShipsightError(f"a score of {min_score} can't be reached. Give a minimum from 0 to 1.")
+    if scorer and engine != "vlm":
+        raise ShipsightError("--scorer scores the boxes of the visual-language model. Add --engine vlm.")
     names = ["array"] if isinstance(source, np.ndarray) else list_inputs(source)
     ais_files = [Path(path) for path in _listed(ais or [])]
     plan = Plan(
         reading=ReadOptions(sensor, bands, units, stretch, nodata),
-        model=Path(model or SHIPPED_DETECTOR),
+        model=model_folder(engine, model, SHIPPED_DETECTOR),
         min_score=min_score,
         area=None if aoi is None else read_area(aoi),
         land=SHIPPED_LAND if land is True else Path(land) if land else None,
@@ -91,6 +107,10 @@ def detect(
         for_ais=bool(ais_files),
         classifier=Path(classifier or SHIPPED_CLASSIFIER) if classify or classifier or knowledge else None,
         knowledge=Path(knowledge) if knowledge else None,
+        engine=engine,
+        scorer=os.fspath(scorer) if scorer else None,
+        masks=masks or bool(mask_model),
+        mask_model=os.fspath(mask_model) if mask_model else None,
     )
     surveyor, match_ais = Surveyor(plan), None
     if ais_files:

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 import shapely
 
 from shipsight import geometry
 from shipsight.detection.detector import Detector
-from shipsight.detection.search import search
+from shipsight.detection.search import Found, search
 from shipsight.errors import SceneError
 from shipsight.geometry import Array
 from shipsight.maritime.afloat import looks_afloat
@@ -29,8 +29,9 @@ from shipsight.scene import ReadOptions, Scene, open_scene
 from shipsight.scene.georef import Georef
 from shipsight.scene.scaled import Scaled
 from shipsight.scene.windows import Window
-from shipsight.ships import SearchedImage, Ships, iso_time
+from shipsight.ships import SearchedImage, Ships, iso_time, source_of
 
+Engine = Literal["fast", "vlm"]
 INLAND_M, OWN_MASK_INLAND_M = 2000, 200
 
 
@@ -48,6 +49,10 @@ class Plan:
     for_ais: bool
     classifier: Path | None
     knowledge: Path | None
+    engine: Engine = "fast"
+    scorer: str | None = None
+    masks: bool = False
+    mask_model: str | None = None
 
 
 class Survey(NamedTuple):
@@ -56,8 +61,37 @@ class Survey(NamedTuple):
     """Kept where AIS is to be matched."""
 
 
-def source_of(item: str | Array) -> Path | Array:
-    return Path(item).absolute() if isinstance(item, str) else item
+class Search(Protocol):
+    """An engine."""
+
+    min_score: float
+
+    def __call__(
+        self,
+        scene: Scene,
+        view: Scaled,
+        min_score: float,
+        advance: Callable[[float], None],
+        area: shapely.Geometry | None,
+    ) -> Found: ...
+
+
+class FastSearch:
+    def __init__(self, model: Path) -> None:
+        self._detector = shipped_detector() if model == SHIPPED_DETECTOR else Detector(model)
+        self.min_score = self._detector.card.thresholds.score
+
+    def __call__(
+        self,
+        scene: Scene,
+        view: Scaled,
+        min_score: float,
+        advance: Callable[[float], None],
+        area: shapely.Geometry | None,
+    ) -> Found:
+        wanted = None if area is None else partial(_touches, area, view)
+        possible = partial(could_be_ships, georef=scene.georef, view=view) if scene.georef else None
+        return search(view, self._detector, min_score, advance, wanted=wanted, possible=possible)
 
 
 class Surveyor:
@@ -65,15 +99,25 @@ class Surveyor:
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        self._detector = shipped_detector() if plan.model == SHIPPED_DETECTOR else Detector(plan.model)
+        self._search: Search
+        if plan.engine == "vlm":
+            from shipsight.pipeline.by_vlm import VlmSearch
+
+            self._search = VlmSearch(plan.model, plan.scorer)
+        else:
+            self._search = FastSearch(plan.model)
         self._own_land = open_land(plan.land) if plan.land and plan.land != SHIPPED_LAND else None
         self._structures = Structures(plan.structures) if plan.structures else None
-        self._with_types: Callable[[Scene, Ships], Ships] | None = None
+        self._additions: list[Callable[[Scene, Ships], Ships]] = []
         if plan.classifier:  # loaded on demand, since start-up is most of a small image's time
             from shipsight.classification.examiner import Examiner
             from shipsight.pipeline.typed import with_types
 
-            self._with_types = partial(with_types, Examiner(plan.classifier, plan.knowledge))
+            self._additions.append(partial(with_types, Examiner(plan.classifier, plan.knowledge)))
+        if plan.masks:
+            from shipsight.pipeline.outlined import load_masker, with_outlines
+
+            self._additions.append(partial(with_outlines, load_masker(plan.mask_model)))
 
     def __call__(self, item: str | Array, advance: Callable[[float], None]) -> Survey:
         plan = self.plan
@@ -83,16 +127,10 @@ class Surveyor:
             acquisition = scene.acquisition.at(plan.time)
             area = in_pixels(plan.area, georef) if plan.area and georef else None
             view = choose_view(scene)
-            found = search(
-                view,
-                self._detector,
-                self._detector.card.thresholds.score if plan.min_score is None else plan.min_score,
-                advance,
-                wanted=None if area is None else partial(_touches, area, view),
-                possible=partial(could_be_ships, georef=georef, view=view) if georef else None,
-            )
+            min_score = self._search.min_score if plan.min_score is None else plan.min_score
+            found = self._search(scene, view, min_score, advance, area)
             image = SearchedImage(scene.name, size, scene.describe(), bool(georef), source_of(item), plan.reading)
-            ships, ground = measure(found.hulls, image, georef, view.to_scene), None
+            ships, ground = measure(found.hulls, image, georef, view.to_scene, found.hbb), None
             if georef:
                 coverage = Coverage.of(found.overview, size, area)
                 ships = self._sift(ships, scene, georef, coverage, area, found.impossible)
@@ -100,7 +138,9 @@ class Surveyor:
             if acquisition.start:
                 seconds = acquisition.seconds(ships.corners_xy[..., 1].mean(axis=1))
                 ships.details["time"] = np.array([iso_time(one) for one in seconds], object)
-            return Survey(self._with_types(scene, ships) if self._with_types else ships, ground)
+            for add in self._additions:
+                ships = add(scene, ships)
+            return Survey(ships, ground)
 
     def _check(self, scene: Scene) -> None:
         plan = self.plan

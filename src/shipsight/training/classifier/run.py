@@ -1,26 +1,29 @@
 """A whole training run: class folders in, a model folder out."""
 
 import logging
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
 from msgspec.structs import replace
 
-from shipsight.classification.outputs import VIEWS
+from shipsight.classification.outputs import VIEWS, pool
 from shipsight.errors import TrainingError
 from shipsight.files import staged
 from shipsight.models.folder import ClassifierCard, read_card, write_card
 from shipsight.training.classifier import rehearsal
 from shipsight.training.classifier.corpus import Chip, ChipSet, load_chips
 from shipsight.training.classifier.export import export_network, load_pretrained, read_weights
-from shipsight.training.classifier.loop import fit
 from shipsight.training.classifier.network import TypeNetwork
-from shipsight.training.classifier.task import Task
+from shipsight.training.classifier.task import Task, splice
 from shipsight.training.classifier.validation import validate
+from shipsight.training.loop import fit
 from shipsight.training.settings import Settings, choose_device, claim_folder, is_held_out
 
 log = logging.getLogger(__name__)
+
+BATCH, RATE = 32, 1.2e-3
 
 
 def train_classifier(
@@ -41,7 +44,7 @@ def train_classifier(
     if earlier:
         rehearsal.fit_head(network, task, earlier[0], rng)
     else:
-        fit(network, task, settings, checkpoint, device)
+        fit(network, partial(_batch_loss, network, task, device), RATE, settings, checkpoint, device)
     card.commands.append(settings.command)
     with staged(out) as draft:
         draft.mkdir()
@@ -52,6 +55,12 @@ def train_classifier(
         write_card(draft, card)
     checkpoint.unlink(missing_ok=True)
     return card
+
+
+def _batch_loss(network: TypeNetwork, task: Task, device: torch.device, rng: np.random.Generator) -> torch.Tensor:
+    pixels, targets = task.draw(BATCH, rng)
+    splice(pixels, targets, rng)
+    return task.loss(pool(network(pixels.to(device)), len(task.card.classes), torch), targets)
 
 
 def _load(

@@ -23,7 +23,11 @@ WEIGHTS = "weights.safetensors"
 CALIBRATION_BATCHES = 12
 
 
-def load_weights(networks: nn.ModuleDict, folder: Path) -> None:
+def save_weights(networks: nn.Module, folder: Path) -> None:
+    (folder / WEIGHTS).write_bytes(save({name: value.contiguous() for name, value in networks.state_dict().items()}))
+
+
+def load_weights(networks: nn.Module, folder: Path) -> None:
     try:
         networks.load_state_dict(load_file(folder / WEIGHTS))
     except (OSError, SafetensorError, RuntimeError) as error:
@@ -33,7 +37,7 @@ def load_weights(networks: nn.ModuleDict, folder: Path) -> None:
 def export_networks(networks: nn.ModuleDict, sampler: Sampler, folder: Path) -> None:
     """Write the ONNX files that detection runs, and the weights that further training starts from."""
     networks.cpu().eval()
-    (folder / WEIGHTS).write_bytes(save({name: value.contiguous() for name, value in networks.state_dict().items()}))
+    save_weights(networks, folder)
     dense = networks["dense"]
     assert isinstance(dense, Dense)
     setting = sampler, Bank(1), Bank(1), np.random.default_rng(0)

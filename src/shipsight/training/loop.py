@@ -1,27 +1,31 @@
-"""Training every layer, until the time is spent."""
+"""Training one network with AdamW, until the time is spent."""
 
 import logging
 import math
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
-from shipsight.classification.outputs import pool
 from shipsight.files import staged
-from shipsight.training.classifier.network import TypeNetwork
-from shipsight.training.classifier.task import Task, splice
 from shipsight.training.settings import CHECKPOINT_SECONDS, Settings
 
 log = logging.getLogger(__name__)
 
-BATCH = 32
-RATE, WARM_UP_STEPS = 1.2e-3, 80
+WARM_UP_STEPS = 80
 
 
-def fit(network: TypeNetwork, task: Task, settings: Settings, checkpoint: Path, device: torch.device) -> None:
+def fit(
+    network: torch.nn.Module,
+    batch_loss: Callable[[np.random.Generator], torch.Tensor],
+    rate: float,
+    settings: Settings,
+    checkpoint: Path,
+    device: torch.device,
+) -> None:
     """Train in place, counting the seconds that `checkpoint` already holds."""
     network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     weights = [weight for weight in network.parameters() if weight.requires_grad]
@@ -45,10 +49,8 @@ def fit(network: TypeNetwork, task: Task, settings: Settings, checkpoint: Path, 
             steps += 1
             decay = (1 + math.cos(math.pi * spent / seconds)) / 2
             for group in optimiser.param_groups:
-                group["lr"] = RATE * settings.rate * min(1, steps / WARM_UP_STEPS) * decay
-            pixels, targets = task.draw(BATCH, rng)
-            splice(pixels, targets, rng)
-            loss = task.loss(pool(network(pixels.to(device)), len(task.card.classes), torch), targets)
+                group["lr"] = rate * settings.rate * min(1, steps / WARM_UP_STEPS) * decay
+            loss = batch_loss(rng)
             optimiser.zero_grad()
             loss.backward()
             torch.nn.utils.clip_grad_norm_(weights, 5.0)
