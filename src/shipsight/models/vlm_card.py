@@ -43,6 +43,10 @@ class Architecture(Struct, forbid_unknown_fields=True):
     prompt: str = "USER: {} ASSISTANT:"
     scorer: str = "google/siglip-base-patch16-224"
 
+    @property
+    def visual_tokens(self) -> int:
+        return self.grid**2 + self.summary_tokens
+
     def __post_init__(self) -> None:
         if any(side % 32 or side % (8 * self.grid) for side in self.backbone_scales):
             raise ValueError("each of backbone_scales must be a multiple of 32, and of 8 times the grid")

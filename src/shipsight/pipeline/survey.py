@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cache, partial
 from pathlib import Path
-from typing import Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 import shapely
@@ -30,6 +30,9 @@ from shipsight.scene.georef import Georef
 from shipsight.scene.scaled import Scaled
 from shipsight.scene.windows import Window
 from shipsight.ships import SearchedImage, Ships, iso_time, source_of
+
+if TYPE_CHECKING:
+    from shipsight.pipeline.by_vlm import VlmSearch
 
 Engine = Literal["fast", "vlm"]
 INLAND_M, OWN_MASK_INLAND_M = 2000, 200
@@ -61,21 +64,6 @@ class Survey(NamedTuple):
     """Kept where AIS is to be matched."""
 
 
-class Search(Protocol):
-    """An engine."""
-
-    min_score: float
-
-    def __call__(
-        self,
-        scene: Scene,
-        view: Scaled,
-        min_score: float,
-        advance: Callable[[float], None],
-        area: shapely.Geometry | None,
-    ) -> Found: ...
-
-
 class FastSearch:
     def __init__(self, model: Path) -> None:
         self._detector = shipped_detector() if model == SHIPPED_DETECTOR else Detector(model)
@@ -99,11 +87,11 @@ class Surveyor:
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        self._search: Search
+        self._search: FastSearch | VlmSearch
         if plan.engine == "vlm":
-            from shipsight.pipeline.by_vlm import VlmSearch
+            from shipsight.pipeline import by_vlm
 
-            self._search = VlmSearch(plan.model, plan.scorer)
+            self._search = by_vlm.VlmSearch(plan.model, plan.scorer)
         else:
             self._search = FastSearch(plan.model)
         self._own_land = open_land(plan.land) if plan.land and plan.land != SHIPPED_LAND else None

@@ -92,7 +92,7 @@ def _loud(inputs: int, outputs: int) -> nn.Linear:
 class Projector(nn.Module):
     def __init__(self, architecture: Architecture, grid_width: int, summary_width: int, width: int) -> None:
         super().__init__()
-        self.architecture, self.tokens = architecture, architecture.grid**2 + architecture.summary_tokens
+        self.architecture, self.tokens = architecture, architecture.visual_tokens
         second = [nn.GELU(), nn.Linear(width, width)] if architecture.projector == "mlp" else []
         self.cells = nn.Sequential(nn.Linear(grid_width, width), *second)
         self.cell_scale = Standardise(grid_width)

@@ -21,6 +21,7 @@ from shipsight.training.to_onnx import to_onnx
 
 WEIGHTS = "weights.safetensors"
 CALIBRATION_BATCHES = 12
+ANY_SIZE = {0: Dim.DYNAMIC, 1: ALIGN * Dim("rows"), 2: ALIGN * Dim("columns")}
 
 
 def save_weights(networks: nn.Module, folder: Path) -> None:
@@ -43,9 +44,8 @@ def export_networks(networks: nn.ModuleDict, sampler: Sampler, folder: Path) -> 
     setting = sampler, Bank(1), Bank(1), np.random.default_rng(0)
     crops, proposals = DenseTask(*setting), RefinerTask(*setting)
     pixels = [np.stack([crops.render(crops.choose_crop(192)) for _ in range(8)]) for _ in range(CALIBRATION_BATCHES)]
-    any_size = {0: Dim.DYNAMIC, 1: ALIGN * Dim("rows"), 2: ALIGN * Dim("columns")}
-    _export(dense, [{"pixels": batch} for batch in pixels], any_size, folder / "dense_rgb.onnx")
-    _export(dense.for_grey(), [{"pixels": batch[..., :1]} for batch in pixels], any_size, folder / "dense_grey.onnx")
+    _export(dense, [{"pixels": batch} for batch in pixels], ANY_SIZE, folder / "dense_rgb.onnx")
+    _export(dense.for_grey(), [{"pixels": batch[..., :1]} for batch in pixels], ANY_SIZE, folder / "dense_grey.onnx")
     examples = ([proposals.example(proposals.choose_proposal()) for _ in range(48)] for _ in pixels)
     _export(networks["refiner"], list(map(refiner_inputs, examples)), {0: Dim.DYNAMIC}, folder / "refiner.onnx")
 

@@ -69,7 +69,6 @@ class Packer:
             if architecture.tile and any("hbb" in example.boxes for example in source.examples)
         }
         self._shares = [_balanced(source.pictures) for source in sources]
-        self._visual_tokens = architecture.grid**2 + architecture.summary_tokens
         self._waiting: tuple[list[Drawn], list[Drawn]] = [], []
         self._spent = np.zeros((2, len(sources)))
         weights, aligns = np.array([[one.about.weight, one.aligns] for one in sources]).T
@@ -90,7 +89,7 @@ class Packer:
                 continue
             drawn.append(one)
             waiting.remove(one)
-            image = tape.add([IMAGE] * self._visual_tokens, start)
+            image = tape.add([IMAGE] * self._architecture.visual_tokens, start)
             for dialogue in one.dialogues:
                 thread = image
                 for question, said in dialogue:
@@ -114,7 +113,9 @@ class Packer:
     ) -> Drawn:
         words = self._vocabulary
         spelt = [[(words.question(q), [*words.answer(a), words.end]) for q, a in dialogue] for dialogue in dialogues]
-        lengths = self._visual_tokens + np.cumsum([sum(len(q) + len(a) for q, a in dialogue) for dialogue in spelt])
+        lengths = self._architecture.visual_tokens + np.cumsum(
+            [sum(len(q) + len(a) for q, a in dialogue) for dialogue in spelt]
+        )
         kept = max(1, int((lengths <= room).sum()))
         return Drawn(source, pixels, features, spelt[:kept], int(lengths[kept - 1]))
 

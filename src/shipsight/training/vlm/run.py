@@ -9,15 +9,13 @@ import onnx
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
 from torch import nn
-from torch.export import Dim
 
-from shipsight.detection.proposals import ALIGN
 from shipsight.errors import TrainingError
 from shipsight.files import staged
 from shipsight.instructions import dialogues
 from shipsight.models.folder import SHIPPED_DETECTOR, read_card, write_card
 from shipsight.models.vlm_card import VlmCard
-from shipsight.training.detector.export import load_weights
+from shipsight.training.detector.export import ANY_SIZE, load_weights
 from shipsight.training.detector.networks import new_networks
 from shipsight.training.settings import Settings, choose_device, claim_folder
 from shipsight.training.to_onnx import to_onnx
@@ -112,8 +110,7 @@ def write_backbone(start: Path | None, out: Path) -> None:
         load_weights(networks, SHIPPED_DETECTOR)
         dense = networks["dense"].eval()
         dense.head = nn.Identity()
-        any_size = {0: Dim.DYNAMIC, 1: ALIGN * Dim("rows"), 2: ALIGN * Dim("columns")}
-        onnx.save(to_onnx(dense, {"pixels": np.zeros((2, 192, 192, 3), np.uint8)}, any_size), draft)
+        onnx.save(to_onnx(dense, {"pixels": np.zeros((2, 192, 192, 3), np.uint8)}, ANY_SIZE), draft)
 
 
 def _standardise(network: Network, sample: Features) -> None:
