@@ -54,7 +54,7 @@ def split(images, size):
 
 def main(data, folder=SHIPPED_VLM):
     vlm = Vlm(Path(folder))
-    model = as_stock(vlm)
+    model = as_stock(vlm, Path(folder))
     chips = vlm.see([read_picture(path) for path in sorted(Path(data).glob("classify/fgsc23/test/*/*"))[::70]])
     scenes = sorted(Path(data).glob("detect/ssdd/**/*.jpg"))[::32][:36]
     tiles = vlm.see([read_picture(path) for path in scenes], tiles=True)

@@ -125,9 +125,9 @@ def test_a_question_cant_hold_a_control_token():
 
 
 @pytest.mark.parametrize("drafting", ["none", "right", "wrong"])
-def test_generation_writes_what_stock_transformers_does(vlm, drafting):
+def test_generation_writes_what_stock_transformers_does(vlm, folder, drafting):
     visual, question = vlm.see(PICTURES), "What is it?"
-    expected = stock_answers(as_stock(vlm), vlm, visual, vlm.vocabulary.question(question), 20)
+    expected = stock_answers(as_stock(vlm, folder), vlm, visual, vlm.vocabulary.question(question), 20)
     taught = {"none": [], "right": expected, "wrong": [[*one[:6], *one[:6:-1]] for one in expected]}[drafting]
     vlm.drafts = Drafts.learn([(vlm.vocabulary.question(question), one) for one in taught] * 3)
     steps = []
@@ -150,7 +150,8 @@ def test_options_are_weighed_by_the_models_own_probabilities(vlm):
     for option in options:
         tape = Tape()
         tape.add([words.start, *[IMAGE] * 5, *words.question("What?"), *words.answer("It is"), *option[:-1]])
-        logits = vlm.network.logits(vlm.network(tape.take(), visual)[-len(option) :], visual * len(option))
+        hidden = vlm.network(tape.take(), visual)[-len(option) :]
+        logits = vlm.network.logits(hidden, visual * len(option), tape.tokens[-len(option) :])
         totals.append(logits.log_softmax(1)[range(len(option)), option].sum())
     np.testing.assert_allclose(weights, torch.stack(totals).softmax(0), rtol=1e-3)
 

@@ -25,6 +25,7 @@ encoders = [
 scorer = "{root}/siglip"
 grid = 2
 summary_tokens = 1
+type_slots = 4
 backbone_scales = [64]
 tile = 128
 coordinate_step = 0.02

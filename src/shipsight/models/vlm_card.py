@@ -30,6 +30,8 @@ class Architecture(Struct, forbid_unknown_fields=True):
     projector: Literal["linear", "mlp"] = "linear"
     summary_tokens: Annotated[int, Meta(ge=0)] = 0
     """Further tokens, about the picture as a whole."""
+    type_slots: Annotated[int, Meta(ge=0)] = 0
+    """The most types whose odds the projector reads from the summary and passes on with it."""
     loudness: Annotated[float, Meta(gt=0)] = 1
     """Multiplies the visual tokens. Loud ones outlast what the language model's layers add to them."""
     backbone_scales: list[Positive] = []
@@ -50,6 +52,8 @@ class Architecture(Struct, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         if any(side % 32 or side % (8 * self.grid) for side in self.backbone_scales):
             raise ValueError("each of backbone_scales must be a multiple of 32, and of 8 times the grid")
+        if bool(self.type_slots) != bool(self.summary_tokens):
+            raise ValueError("type_slots and summary_tokens need each other")
         if self.shortcuts and not (self.backbone_scales and self.summary_tokens and self.coordinate_step):
             raise ValueError("shortcuts need backbone_scales, summary_tokens and coordinate_step")
 
@@ -60,7 +64,7 @@ class VlmCard(Struct, kw_only=True):
     architecture: Architecture
     preprocessing: Literal["uint8-rgb-stretched"] = "uint8-rgb-stretched"
     classes: list[str] = field(default_factory=list)
-    """The types that it was taught."""
+    """The types that it was taught, in the order of their slots."""
     reasons: bool = True
     """Whether its dialogues went through the features and conditions before their verdicts."""
     min_confidence: Annotated[float, Meta(ge=0, le=1)] = 0.5

@@ -48,6 +48,11 @@ class CoordinateTokens(nn.Module):
         nn.init.normal_(self.read.weight, std=0.2)
         nn.init.zeros_(self.write.weight)
 
+    def left_after(self, number: int) -> int:
+        """How many more coordinates the box of this token has. A word's number is negative."""
+        slot = number // len(self.code)
+        return next((box.stop - 1 - slot for box in SLOTS.values() if box.start <= slot < box.stop), 0)
+
     def embed(self, numbers: Tensor) -> Tensor:
         return self.read(self.table[numbers])
 

@@ -10,6 +10,7 @@ from transformers import DynamicCache
 from shipsight.vlm.drafts import CONTEXT, Drafts
 from shipsight.vlm.network import Network
 from shipsight.vlm.projector import Visual
+from shipsight.vlm.shortcuts import rest_of_box
 from shipsight.vlm.tape import Tape, Thread
 from shipsight.vlm.vocabulary import IMAGE, Vocabulary
 
@@ -75,7 +76,10 @@ class Session:
         return torch.zeros(len(options)).index_add(0, numbers, chances).double().softmax(0).tolist()
 
     def _draft(self, thread: Thread) -> list[int]:
-        return self._drafts.guess([self._tape.tokens[place] for place in thread[-CONTEXT:]], self._vocabulary.end)
+        network, recent = self._network, [self._tape.tokens[place] for place in thread[-CONTEXT:]]
+        if network.shortcuts and network.coordinates and (last := recent[-1] - network.words) >= 0:
+            return [network.words + one for one in rest_of_box(self._images[thread[1]], last, network.coordinates)]
+        return self._drafts.guess(recent, self._vocabulary.end)
 
     @torch.inference_mode()
     def _logits(self, ends: list[tuple[Thread, int]]) -> Tensor:
@@ -84,4 +88,6 @@ class Session:
         rows = [place - taken for thread, count in ends for place in thread[-count:]]
         seen = [self._images[thread[1]] for thread, count in ends for _ in range(count)]
         fresh = [one for place, one in self._images.items() if place >= taken]
-        return self._network.logits(self._network(self._tape.take(), fresh, self._cache)[rows], seen)
+        stretch = self._tape.take()
+        hidden = self._network(stretch, fresh, self._cache)[rows]
+        return self._network.logits(hidden, seen, stretch.tokens[rows].tolist())

@@ -17,6 +17,7 @@ from shipsight.vlm.drafts import Drafts
 from shipsight.vlm.encoders import Backbone, Features, load_encoders
 from shipsight.vlm.generation import Session
 from shipsight.vlm.network import Network, load_network
+from shipsight.vlm.packing import pack_layers
 from shipsight.vlm.pretrained import default_device
 from shipsight.vlm.projector import Visual
 
@@ -47,6 +48,7 @@ class Vlm:
         self.network, self.vocabulary = load_network(architecture, self.encoders, self.device)
         self.drafts = load_adapter(self.network, folder)
         merge_adapters(self.network.eval().requires_grad_(False))
+        pack_layers(self.network.language)
         self._backbone = Backbone(folder, architecture.backbone_scales)
 
     @torch.inference_mode()

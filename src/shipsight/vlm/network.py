@@ -31,7 +31,7 @@ class Network(nn.Module):
         self.projector = Projector(architecture, grid_width, summary_width, width)
         step = architecture.coordinate_step
         self.coordinates = CoordinateTokens(step, width) if step else None
-        self.shortcuts = Shortcuts(architecture.grid**2, width) if architecture.shortcuts else None
+        self.shortcuts = Shortcuts(architecture, width) if architecture.shortcuts else None
 
     def embed(self, tokens: Tensor, visual: Sequence[Visual]) -> Tensor:
         """`visual` holds each image among `tokens`, in order."""
@@ -55,13 +55,17 @@ class Network(nn.Module):
             use_cache=cache is not None,
         ).last_hidden_state[0]
 
-    def logits(self, hidden: Tensor, seen: Sequence[Visual]) -> Tensor:
-        """`seen` has the image of each hidden state's conversation."""
+    def logits(self, hidden: Tensor, seen: Sequence[Visual], last: list[int], cells: Tensor | None = None) -> Tensor:
+        """For each hidden state: its conversation's image, its own token, and in training the cell to copy from."""
         words = self.language.lm_head(self.shortcuts.lean(hidden, seen) if self.shortcuts else hidden).float()
         if not self.coordinates:
             return words
-        copied = self.shortcuts.copy(hidden, seen, self.coordinates) if self.shortcuts else 0
-        return torch.cat([words, self.coordinates.logits(hidden) + copied], -1)
+        places = self.coordinates.logits(hidden)
+        if self.shortcuts:
+            if cells is None:
+                cells = self.shortcuts.choose(hidden, seen, [token - self.words for token in last], self.coordinates)
+            places = places + self.shortcuts.copy(seen, cells, self.coordinates)
+        return torch.cat([words, places], -1)
 
     def tuned(self) -> dict[str, Tensor]:
         """All that a model folder has to hold."""

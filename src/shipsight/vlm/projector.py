@@ -12,6 +12,7 @@ from shipsight.vlm.encoders import BACKBONE_WIDTH, Features
 
 HIDDEN = 256
 LOUDER = 2.0  # the summary, and a cell that attends to something, stand out from the other cells
+TYPE_GAIN = 30  # one type at a time learns, where every feature of the gist does
 
 
 class Visual(NamedTuple):
@@ -21,6 +22,7 @@ class Visual(NamedTuple):
     odds: Tensor  # (cells,)
     values: Tensor  # (cells, CODE_WIDTH)
     gist: Tensor  # (HIDDEN,)
+    types: Tensor  # (type slots,) probabilities
 
 
 class Standardise(nn.Module):
@@ -104,18 +106,22 @@ class Projector(nn.Module):
             self.summary_scale = Standardise(summary_width)
             self.gist = nn.Sequential(nn.Dropout(0.3), nn.Linear(summary_width, HIDDEN), nn.GELU())
             self.gist_out = _loud(HIDDEN, architecture.summary_tokens * width)
+            self.types = nn.Linear(HIDDEN, architecture.type_slots)
+            self.types_out = nn.Parameter(torch.zeros(architecture.type_slots, architecture.summary_tokens * width))
 
     def summarise(self, summary: Tensor) -> Tensor:
         return functional.layer_norm(self.gist(self.summary_scale(summary)), [HIDDEN])
 
     def forward(self, features: Features, maps: list[Tensor]) -> list[Visual]:
         tokens = self.cells(self.cell_scale(features.grid)) + self.places  # (B, cells, D)
-        odds = values = gist = tokens.new_empty(len(tokens), 0)
+        odds = values = gist = types = tokens.new_empty(len(tokens), 0)
         if maps:
             odds, values = self.pooling([one.to(tokens.device) for one in maps])
             flagged = functional.pad(functional.rms_norm(values, [CODE_WIDTH]), (0, 1), value=6.0)
             tokens = tokens + self.pooled_out(odds.sigmoid()[..., None] * flagged)
         if self.architecture.summary_tokens:
             gist = self.summarise(features.summary)
-            tokens = torch.cat([tokens, self.gist_out(gist).unflatten(1, (self.architecture.summary_tokens, -1))], 1)
-        return [*map(Visual, self.architecture.loudness * tokens, odds, values, gist)]
+            types = self.types(gist).softmax(1).detach()
+            summary = self.gist_out(gist) + TYPE_GAIN * types @ self.types_out
+            tokens = torch.cat([tokens, summary.unflatten(1, (self.architecture.summary_tokens, -1))], 1)
+        return [*map(Visual, self.architecture.loudness * tokens, odds, values, gist, types)]

@@ -25,13 +25,13 @@ Stage = Literal["priming", "stage one", "stage two"]
 WARM_UP_STEPS = 25
 FULL_RATE_INPUTS = 200  # a layer of the projector with more inputs learns more slowly in proportion
 PRIMED_RATE, GENTLE_RATE = 0.03, 0.3
-GUIDANCE_WEIGHT = 0.5
+GUIDANCE_WEIGHT, TYPES_WEIGHT = 0.5, 0.3
 
 log = logging.getLogger(__name__)
 
 
 class Objective(nn.Module):
-    def __init__(self, network: Network, primer: Primer | None, packer: Packer, preset: Preset) -> None:
+    def __init__(self, network: Network, primer: Primer, packer: Packer, preset: Preset) -> None:
         super().__init__()
         self.network, self.primer, self.packer, self._pack_tokens = network, primer, packer, preset.pack_tokens
         self._guide = Guide(network, preset.guided_layers) if preset.guided_layers else None
@@ -39,15 +39,15 @@ class Objective(nn.Module):
     def forward(self, stage: Stage, rng: np.random.Generator) -> tuple[Tensor, dict[str, float]]:
         """The loss, and its parts to report."""
         network = self.network
-        if stage == "priming" and self.primer:
+        if stage == "priming":
             parts = self.primer(network.projector, rng)
             return torch.stack([*parts.values()]).sum(), {name: part.item() for name, part in parts.items()}
         pack = self.packer.pack(self._pack_tokens, stage == "stage one", rng)
         visual = network.projector(pack.features, pack.maps)
         hidden, seen = network(pack.stretch, visual)[pack.before], [visual[at] for at in pack.images]
-        losses = functional.cross_entropy(
-            network.logits(hidden, seen), pack.targets.to(hidden.device), reduction="none"
-        )
+        cells = pack.cells.where(pack.cells < network.projector.architecture.grid**2, -1).to(hidden.device)
+        logits = network.logits(hidden, seen, [], cells)
+        losses = functional.cross_entropy(logits, pack.targets.to(hidden.device), reduction="none")
         sources = self.packer.sources
         parts = {sources[at].name: losses[pack.sources == at].mean().item() for at in pack.sources.unique().tolist()}
         if self._guide:
@@ -55,10 +55,13 @@ class Objective(nn.Module):
             losses, parts["attention"] = losses + GUIDANCE_WEIGHT * looking, looking.mean().item()
         if network.shortcuts:
             logits = network.shortcuts.point(hidden, seen)
-            cells = pack.cells.where(pack.cells < logits.shape[1], -1).to(hidden.device)
             pointing = functional.cross_entropy(logits, cells, ignore_index=-1, reduction="none")
             losses, parts["pointer"] = losses + pointing, (pointing.sum() / (cells >= 0).sum().clamp(min=1)).item()
-        return losses.sum() / (len(pack.stretch.tokens) / 2), parts
+        loss = losses.sum() / (len(pack.stretch.tokens) / 2)
+        if self.primer.has_types:
+            types = self.primer.pictures(network.projector, rng)["types"]
+            loss, parts["types"] = loss + TYPES_WEIGHT * types, types.item()
+        return loss, parts
 
 
 def _rates(name: str, weight: Tensor, primed: bool) -> dict[Stage, float]:
@@ -75,9 +78,9 @@ def _rates(name: str, weight: Tensor, primed: bool) -> dict[Stage, float]:
 def fit(objective: Objective, preset: Preset, settings: Settings, checkpoint: Path, accelerator: Accelerator) -> None:
     """Train in place until the minutes are spent, counting those that `checkpoint` already holds."""
     tuned = {name: weight for name, weight in objective.named_parameters() if weight.requires_grad}
-    groups = defaultdict(list)
+    groups, priming = defaultdict(list), preset.priming * objective.primer.has_work * (not settings.start)
     for name, weight in tuned.items():
-        groups[tuple(_rates(name, weight, bool(objective.primer or settings.start)).items())].append(weight)
+        groups[tuple(_rates(name, weight, bool(priming or settings.start)).items())].append(weight)
     optimiser = torch.optim.AdamW(
         [{"params": weights, "rates": dict(rates)} for rates, weights in groups.items()], betas=(0.9, 0.98), fused=True
     )
@@ -90,7 +93,6 @@ def fit(objective: Objective, preset: Preset, settings: Settings, checkpoint: Pa
     model = accelerator.prepare(objective)
     rng = np.random.default_rng([settings.seed, int(saved["seconds"]), accelerator.process_index])
     total, steps, recent = 60 * settings.minutes, saved["steps"], defaultdict(list)
-    priming = preset.priming if objective.primer else 0
     aligning = preset.alignment * any(source.aligns for source in objective.packer.sources) * (not settings.start)
     start, last_saved, spent = time.monotonic() - saved["seconds"], saved["seconds"], saved["seconds"]
 

@@ -1,7 +1,7 @@
 """Teaching the projector alone, before the language model reads it.
 
-A step through the language model costs about fifty of these. Linear read-outs, which are then thrown away, predict
-each answer from the visual tokens: its words and type from the summary, and a ship's coordinates from its cell.
+A step through the language model costs about fifty of these. Linear read-outs predict each answer from the visual
+tokens: its words and type from the summary, and a ship's coordinates from its cell.
 """
 
 import re
@@ -46,20 +46,21 @@ class Primer(nn.Module):
         labels = {example.image: example.label for example in examples if example.label}
         self._summaries = torch.cat([packer.cache[image].summary for image in said]) if said else torch.empty(0)
         self._said = torch.tensor([[True, *(word in words for word in common)] for words in said.values()])
-        self._labels = torch.tensor([[labels.get(image) == name for name in (*classes, "")] for image in said])
-        self.words, self.types = nn.Linear(HIDDEN, len(common) + 1), nn.Linear(HIDDEN, len(classes) + 1)
+        slots = classes + [""] * (architecture.type_slots - len(classes))
+        self._labels = torch.tensor([[labels.get(image) == name for name in slots] for image in said])
+        self.words, self.has_types = nn.Linear(HIDDEN, len(common) + 1), bool(labels)
         self._has_tiles = bool(packer.tilers and architecture.backbone_scales)
         self.has_work = self._has_tiles or bool(said)
         if said:
             self.words.bias.data = self._said.float().mean(0).logit(0.001)
 
     def forward(self, projector: Projector, rng: np.random.Generator) -> dict[str, Tensor]:
-        losses = self._pictures(projector, rng) if len(self._summaries) else {}
+        losses = self.pictures(projector, rng) if len(self._summaries) else {}
         if self._has_tiles:
             losses |= self._tiles(projector, rng)
         return losses
 
-    def _pictures(self, projector: Projector, rng: np.random.Generator) -> dict[str, Tensor]:
+    def pictures(self, projector: Projector, rng: np.random.Generator) -> dict[str, Tensor]:
         """Each is blended with another (mixup), which keeps confidence in step with accuracy."""
         rows = torch.from_numpy(rng.integers(len(self._summaries), size=PICTURES))
         share = torch.rand(PICTURES, 1) / 2
@@ -70,7 +71,7 @@ class Primer(nn.Module):
         gist = functional.dropout(projector.summarise(summaries), 0.3)
         words = functional.binary_cross_entropy_with_logits(self.words(gist), said, reduction="sum")
         smoothed = labels + SMOOTHING * labels.mean(1, keepdim=True)
-        types = -(smoothed * self.types(gist).log_softmax(1)).sum()
+        types = -(smoothed * projector.types(gist).log_softmax(1)).sum()
         return {"words": WORD_WEIGHT * words / PICTURES, "types": types / PICTURES}
 
     def _tiles(self, projector: Projector, rng: np.random.Generator) -> dict[str, Tensor]:

@@ -67,9 +67,7 @@ def train_vlm(
             network, Features.join([features[one] for one in images[:: len(images) // STANDARD_PICTURES + 1]], 0)
         )
     packer = Packer(sources, architecture, vocabulary, encoders, Backbone(out, architecture.backbone_scales), features)
-    primed = preset.priming and not settings.start
-    primer = Primer(packer, card.classes, architecture) if primed else None
-    objective = Objective(network, primer if primer and primer.has_work else None, packer, preset)
+    objective = Objective(network, Primer(packer, card.classes, architecture), packer, preset)
     for layer in network.language.model.layers if compiled else ():
         layer.compile(dynamic=False)
     fit(objective.to(accelerator.device), preset, settings, checkpoint, accelerator)
@@ -94,7 +92,12 @@ def _new_card(preset: Preset, sources: list[Source], settings: Settings) -> VlmC
         raise TrainingError(f"{sources[0].about.path}: holds captions, which are for stage one. Add instruction files.")
     card = read_card(settings.start, VlmCard) if settings.start else VlmCard(architecture=preset.architecture)
     typed = [one for source in sources for one in source.examples if one.label]
-    card.classes = sorted({*card.classes, *(one.label or "" for one in typed)})
+    card.classes += sorted({one.label or "" for one in typed}.difference(card.classes))
+    if 0 < card.architecture.type_slots < len(card.classes):
+        raise TrainingError(
+            f"the model would have {len(card.classes)} types, and has room for {card.architecture.type_slots}. "
+            "Merge some, or train --from base with more type_slots in a --preset file."
+        )
     asked = {one.question for example in typed for dialogue in example.dialogues for one in dialogue}
     card.reasons = card.reasons if settings.start else bool(asked.intersection(dialogues.FEATURES))
     card.commands.append(settings.command)

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from shipsight import geometry
-from shipsight.classification.outputs import NON_SHIP
+from shipsight.evaluation.classification import Outcomes, measures
 from shipsight.evaluation.detection import rank
 from shipsight.geometry import Array
 from shipsight.labels import Label
@@ -24,6 +24,8 @@ from shipsight.vlm.scorer import Scorer
 MAX_PICTURES, MAX_SCENES, MAX_SCENE_PIXELS = 200, 24, 8e6  # the last two for each data set
 MIN_TO_FIT = 30
 WANTED_ACCURACY, MAX_DECLINED, MAX_THRESHOLD = 0.94, 0.22, 0.9
+REPORTED = {"images": "images", "accuracy": "accuracy_all", "accepted": "ships_accepted"}
+REPORTED |= {"when_accepted": "accuracy_suitable", "parsed": "parsed"}
 
 
 def to_be_typed(sources: list[Source]) -> list[Example]:
@@ -55,14 +57,11 @@ def _classify(vlm: Vlm, examples: list[Example], features: FeatureCache) -> None
         last = max(enough.max(initial=0), round((1 - MAX_DECLINED) * len(order)))
         vlm.card.min_confidence = round(min(MAX_THRESHOLD, float(confidence[order[last]])), 4)
     accepted = willing & (confidence >= vlm.card.min_confidence)
-    shares = {
-        "accuracy": right,
-        "accepted": accepted[truth != NON_SHIP],
-        "when_accepted": right[accepted],
-        "parsed": np.array([one.parsed for one in outcomes]),
+    measured = measures(Outcomes(truth, guess, confidence, accepted))
+    measured["parsed"] = 100 * float(np.mean([one.parsed for one in outcomes]))
+    vlm.card.validation["dialogues"] = {
+        name: round(value, 1) for name, key in REPORTED.items() if (value := measured[key]) is not None
     }
-    percents = {name: round(100 * float(one.mean()), 1) for name, one in shares.items() if len(one)}
-    vlm.card.validation["dialogues"] = {"images": len(right)} | percents
 
 
 def _detect(vlm: Vlm, sources: list[Source]) -> None:
