@@ -11,10 +11,10 @@ from shipsight import geometry
 
 def test_it_writes_the_boxes_of_a_generated_scenes_ships(scene_file, generated):
     ships, truth = shipsight.detect(scene_file, engine="vlm", masks=True), geometry.obb_to_corners(generated.obb)
-    assert f1(geometry.hbb_to_corners(ships.hbb_xyxy), geometry.hbb_to_corners(geometry.envelope(truth))) > 0.55
-    assert f1(ships.corners_xy, truth) > 0.35
+    assert f1(geometry.hbb_to_corners(ships.hbb_xyxy), geometry.hbb_to_corners(geometry.envelope(truth))) > 0.75
+    assert f1(ships.corners_xy, truth) > 0.55
     assert ((ships.score > 0) & (ships.score < 1)).all()
-    assert np.isfinite(ships.outline_lonlat[0]).all()
+    assert np.isfinite(ships.outline_lonlat[ships.score > 0.5]).all()
 
 
 def test_it_types_real_ships_and_declines_what_it_should(real_data, cli, tmp_path):

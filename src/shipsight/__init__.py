@@ -6,15 +6,17 @@ from typing import TYPE_CHECKING, Any
 from shipsight.errors import PartialFailure, ShipsightError
 
 if TYPE_CHECKING:
+    from shipsight.assistant.conversation import Assistant
     from shipsight.pipeline import detect
     from shipsight.pipeline.pictures import classify
     from shipsight.ships import Ships
     from shipsight.verdicts import Verdicts
     from shipsight.vlm.conversation import Conversation as Conversation
 
-__all__ = ["PartialFailure", "Ships", "ShipsightError", "Verdicts", "classify", "detect"]
+__all__ = ["Assistant", "PartialFailure", "Ships", "ShipsightError", "Verdicts", "classify", "detect"]
 
 _HOMES = {
+    "Assistant": "shipsight.assistant.conversation",
     "detect": "shipsight.pipeline",
     "classify": "shipsight.pipeline.pictures",
     "Ships": "shipsight.ships",

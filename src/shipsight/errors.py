@@ -50,3 +50,15 @@ class PartialFailure(SceneError):
 
 class ChatError(ShipsightError):
     """An outside language model can't be reached, or doesn't answer."""
+
+
+class QuestionError(ShipsightError):
+    """A question, or a call of one of the assistant's tools, is malformed."""
+
+
+class ServerError(ShipsightError):
+    """The web server can't start, or can't keep its reviews."""
+
+
+class QueueFull(ServerError):
+    """The server has as many unfinished jobs as it takes."""

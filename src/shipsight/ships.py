@@ -36,6 +36,7 @@ DETAILS: Record = {
     "size_class": "",
     "possible_types": "",
     "reason": "",
+    "review": "",
 }
 """The further columns that a result has where they apply, each with the value that stands for "unknown"."""
 UNSEEN_COLUMNS = ("image", "mmsi", "time", "lon", "lat", "ais_name", "ais_type", "ais_length_m", "report_gap_s")
@@ -123,13 +124,18 @@ class Ships:
     @staticmethod
     def join(parts: Sequence["Ships"]) -> "Ships":
         points = max(part.outline_xy.shape[1] for part in parts)
-        parts = [part if part.outline_xy.shape[1] == points else _unoutlined(part, points) for part in parts]
+        parts = [part if part.outline_xy.shape[1] == points else part.unoutlined(points) for part in parts]
 
         def joined(names: Sequence[str]) -> dict[str, Array]:
             return {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
 
         details = joined([name for name in DETAILS if any(name in part.details for part in parts)])
         return Ships(tuple(image for part in parts for image in part.images), details=details, **joined(ARRAYS))
+
+    def unoutlined(self, points: int) -> "Ships":
+        """With room for outlines of so many points, all unknown."""
+        unknown = np.full((len(self), points, 2), np.nan)
+        return replace(self, outline_xy=unknown, outline_lonlat=unknown)
 
     def by_image(self) -> list["Ships"]:
         """One `Ships` for each image that was searched."""
@@ -157,8 +163,8 @@ class Ships:
         """The AIS broadcasts from the searched area that have no detection."""
         return [record for image in self.images for record in image.unseen]
 
-    def records(self) -> list[Record]:
-        """One dictionary a ship, with the CSV's columns. What is unknown is None."""
+    def records(self, outlines: bool = False) -> list[Record]:
+        """One dictionary a ship, with the CSV's columns, and its `outline` in pixels if asked. Unknowns are None."""
         numbers = [
             self.score,
             *self.corners_xy.reshape(-1, 8).round(2).T,
@@ -171,6 +177,9 @@ class Ships:
         columns = self.columns
         cells = [self.image, self.id.tolist(), *(_blanked(one, np.isnan(one)) for one in numbers)]
         cells += [self._cells(name) for name in columns[len(COLUMNS) :]]
+        if outlines:
+            points = zip(self.outline_xy.round(2).tolist(), self.outlined, strict=True)
+            columns, cells = (*columns, "outline"), [*cells, [one if known else None for one, known in points]]
         return [dict(zip(columns, row, strict=True)) for row in zip(*cells, strict=True)]
 
     def _cells(self, name: str) -> Array:
@@ -197,11 +206,6 @@ class Ships:
         from shipsight.export.overlay import plot
 
         return plot(self)
-
-
-def _unoutlined(ships: Ships, points: int) -> Ships:
-    unknown = np.full((len(ships), points, 2), np.nan)
-    return replace(ships, outline_xy=unknown, outline_lonlat=unknown)
 
 
 def _blanked(values: Array, unknown: Array) -> Array:

@@ -50,6 +50,8 @@ class Verdict:
     possible_types: list[str] = field(default_factory=list)
     dialogue: list[tuple[str, str]] = field(default_factory=list, repr=False)
     """The questions and answers, from the vlm engine."""
+    odds: dict[str, float] = field(default_factory=dict, repr=False)
+    """The probability of each type, from the fast engine."""
     image: str = ""
     source: "tuple[Path | Array, ReadOptions] | None" = field(default=None, repr=False)
 

@@ -63,7 +63,7 @@ class Examiner:
         )
         odds = self.classifier.probabilities(sight, surprise)
         (best, confidence), (runner_up, second) = [*odds.items()][:2]
-        verdict = Verdict(sight.frame, best, confidence, runner_up, second, sight.viewpoint, conditions)
+        verdict = Verdict(sight.frame, best, confidence, runner_up, second, sight.viewpoint, conditions, odds=odds)
         verdict.parts = self.parts(sight, conditions) if best != NON_SHIP else []
         measured = wording.measured(conditions, filled=conditions.cut_off is None)
         looks_radar = radar or sight.views["radar"] > 0.5
@@ -132,14 +132,10 @@ class Examiner:
         return (
             f"Measured: {measured} Seen by the model: {self._seen(verdict)} "
             f"Typical of the type: {' '.join(filter(None, typical))} "
-            f"Conclusion: {spoken(name)} ({_percent(verdict.confidence)}), from {basis}; "
-            f"the runner-up is {judge.guess(verdict.runner_up)} ({_percent(verdict.runner_up_confidence)})."
+            f"Conclusion: {spoken(name)} ({wording.percent(verdict.confidence)}), from {basis}; "
+            f"the runner-up is {judge.guess(verdict.runner_up)} ({wording.percent(verdict.runner_up_confidence)})."
         )
 
 
 def _with_size(measured: str, size: Size | None) -> str:
     return f"{size.length_m:.0f} m by {size.width_m:.0f} m; {measured}" if size else measured
-
-
-def _percent(share: float) -> str:
-    return "over 99%" if share > 0.99 else "under 1%" if share < 0.01 else f"{share:.0%}"

@@ -17,6 +17,10 @@ def listed(items: Iterable[str], last: str = "and") -> str:
     return f"{', '.join(first)} {last} {final}" if first else final
 
 
+def percent(share: float) -> str:
+    return "over 99%" if share > 0.99 else "under 1%" if share < 0.01 else f"{share:.0%}"
+
+
 def sharpness(c: Conditions) -> str:
     if c.detail < judge.MIN_DETAIL:
         return "blurred"

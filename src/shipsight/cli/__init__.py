@@ -7,7 +7,7 @@ import sys
 
 import click
 
-from shipsight.cli import classify, data, demo, describe, detect, evaluate, evaluate_answers, train
+from shipsight.cli import ask, classify, data, demo, describe, detect, evaluate, evaluate_answers, serve, train
 from shipsight.errors import PartialFailure, ShipsightError
 
 
@@ -21,6 +21,10 @@ for command in (
     demo.demo,
     detect.detect,
     classify.classify,
+    ask.ask,
+    ask.chat,
+    serve.serve,
+    ask.mcp,
     describe.describe,
     data.data,
     train.train,

@@ -37,23 +37,13 @@ READINGS_SHOWN = 5
 @click.option("--masks", is_flag=True, help="Outline each ship.")
 @options.mask_model
 @click.option("--classify", is_flag=True, help="Name each ship's type with reasons, or say why that can't be done.")
-@click.option(
-    "--classifier", type=options.PATH, metavar="DIR", help="A classifier's folder, in place of the shipped one."
-)
-@options.knowledge
-@click.option("--aoi", metavar="AREA", help="Search only here: WEST,SOUTH,EAST,NORTH in degrees, WKT or a GIS file.")
-@click.option("--land", metavar="FILE", help="Your own land polygons or raster, or none to keep what lies inland.")
-@click.option("--structures", type=options.PATH, metavar="FILE", help="Platforms, turbines and the like, to leave out.")
-@click.option("--ais", type=options.PATH, multiple=True, metavar="FILE", help="AIS reports to match. May be repeated.")
-@options.choice("--ais-dates", "day-first", "month-first", help="How to read a date such as 01/02/2024.")
-@click.option("--time", metavar="ISO8601", help="When the images were taken. Default: what each product says.")
+@options.analysis
 @click.option("--ray", metavar="ADDRESS", help="Spread the scenes over this Ray cluster.")
 @options.reading
 def detect(
     inputs: Sequence[str],
     out: Sequence[Path],
     format: str | None,
-    land: str | None,
     reading: "ReadOptions",
     **rest: Any,
 ) -> None:
@@ -67,15 +57,16 @@ def detect(
     if format and len(out) != 1:
         raise OutputError("--format describes one output. Give exactly one -o.")
     others = [
-        Path(name) for name in (*rest["ais"], rest["structures"], rest["aoi"], land) if name and len(str(name)) < 255
+        Path(name)
+        for name in (*rest["ais"], rest["structures"], rest["aoi"], rest["land"])
+        if isinstance(name, str | Path) and len(str(name)) < 255
     ]
     for path in out:
         export.check_output(path, format, [Path(image) for image in images], others)
     journal = out[0].absolute().parent / f".{out[0].name}.resume" if out and len(images) > 1 else None
-    mask = False if land == "none" else land or True
     try:
         with progress_bar("Searching") as advance:
-            ships = pipeline.detect(images, land=mask, resume=journal, progress=advance, **asdict(reading), **rest)
+            ships = pipeline.detect(images, resume=journal, progress=advance, **asdict(reading), **rest)
     except PartialFailure as failure:
         if failure.result is not None:
             deliver(failure.result, out, format)

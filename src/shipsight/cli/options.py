@@ -37,6 +37,10 @@ def _pairs(_context: click.Context, _parameter: click.Parameter, text: str | Non
         raise click.BadParameter(f"{text!r} isn't OLD=NEW pairs with commas between them.") from None
 
 
+def _land(_context: click.Context, _parameter: click.Parameter, text: str | None) -> str | bool:
+    return False if text == "none" else text or True
+
+
 def png_path(text: str) -> Path:
     if Path(text).suffix.lower() != ".png":
         raise click.BadParameter("it is a picture, so its name must end in .png.")
@@ -63,6 +67,30 @@ classes = click.option(
 knowledge = click.option("--knowledge", type=PATH, metavar="TOML", help="Types and parts to add to the knowledge base.")
 view = choice("--view", "overhead", "side", default="overhead", help="Where the images were taken from.")
 rename = click.option("--rename", callback=_pairs, metavar="OLD=NEW,...", help="The types of folders named otherwise.")
+analysis = together(
+    click.option("--classifier", type=PATH, metavar="DIR", help="A classifier's folder, in place of the shipped one."),
+    knowledge,
+    click.option(
+        "--aoi", metavar="AREA", help="Search only here: WEST,SOUTH,EAST,NORTH in degrees, WKT or a GIS file."
+    ),
+    click.option(
+        "--land",
+        metavar="FILE",
+        callback=_land,
+        help="Your own land polygons or raster, or none to keep what lies inland.",
+    ),
+    click.option("--structures", type=PATH, metavar="FILE", help="Platforms, turbines and the like, to leave out."),
+    click.option("--ais", type=PATH, multiple=True, metavar="FILE", help="AIS reports to match. May be repeated."),
+    choice("--ais-dates", "day-first", "month-first", help="How to read a date such as 01/02/2024."),
+    click.option("--time", metavar="ISO8601", help="When the images were taken. Default: what each product says."),
+)
+asking = together(
+    click.option("--llm", metavar="URL", help="An OpenAI-compatible server to choose the tools. It never gets pixels."),
+    llm_model,
+    click.option(
+        "--assistant", type=PATH, metavar="DIR", help="A question reader's folder, in place of the shipped one."
+    ),
+)
 
 _READING = {
     "sensor": choice("--sensor", "sar", "optical", help="The kind of image. Default: worked out from each file."),

@@ -29,13 +29,20 @@ def train() -> None:
         raise TrainingError('training needs the train extra. In the checkout, run: pip install ".[train]"')
 
 
+_any_run = options.together(
+    click.option("-o", "--out", type=options.PATH, required=True, help="The model folder to write."),
+    click.option("--minutes", type=click.FloatRange(0.01), default=10.0, help="How long to train."),
+    click.option("--resume", is_flag=True, help="Continue the unfinished run in the folder."),
+    options.choice("--device", "auto", "cpu", "cuda", default="auto", help="Where to train."),
+    click.option("--seed", type=click.IntRange(0), default=0, help="Seeds the first weights and the examples."),
+)
+
+
 def _run_options(afresh: str) -> Callable[..., Any]:
     return options.together(
         click.argument("data", type=options.PATH, nargs=-1, required=True),
-        click.option("-o", "--out", type=options.PATH, required=True, help="The model folder to write."),
+        _any_run,
         click.option("--from", "start", default="shipped", help=f"shipped, {afresh}, or a model folder."),
-        click.option("--minutes", type=click.FloatRange(0.01), default=10.0, help="How long to train."),
-        click.option("--resume", is_flag=True, help="Continue the unfinished run in the folder."),
         click.option("--root", type=options.PATH, help="The folder that a recipe's paths start from."),
         click.option(
             "--validation",
@@ -49,8 +56,6 @@ def _run_options(afresh: str) -> Callable[..., Any]:
             type=click.FloatRange(0),
             help=f"Scales the learning rate. Default: 1 from {afresh}, else {FINE_TUNING_RATE}.",
         ),
-        options.choice("--device", "auto", "cpu", "cuda", default="auto", help="Where to train."),
-        click.option("--seed", type=click.IntRange(0), default=0, help="Seeds the first weights and the crops."),
     )
 
 
@@ -218,3 +223,22 @@ def classifier(
     views = {name: row for name, row in card.validation.items() if "accepted" in row}
     _print_validation(views, {key: key.replace("_", " ") for key in ("chips", "accuracy", "accepted", "when_accepted")})
     tell(f"Model written to {out}. Use it with: shipsight classify IMAGE --model {shlex.quote(str(out))}")
+
+
+@train.command()
+@click.argument("grammars", metavar="[GRAMMAR]...", type=options.PATH, nargs=-1)
+@_any_run
+@click.option("--base", default="sentence-transformers/all-MiniLM-L6-v2", help="The text encoder: a name or a folder.")
+@click.option("--exclude", type=options.PATH, multiple=True, metavar="JSONL", help="Test questions, to keep out.")
+def assistant(grammars: Sequence[Path], out: Path, base: str, exclude: Sequence[Path], **schedule: Any) -> None:
+    """Train the model that reads questions, and export a folder that --assistant loads.
+
+    It learns from questions that the shipped grammar generates. GRAMMAR is a .toml file of further wordings.
+    """
+    import shipsight.vlm  # noqa: F401  (says so if the extra is missing)
+    from shipsight.training.assistant.run import train_assistant
+
+    settings = _settings({"base": None}, "base", None, validation_share=0, **schedule)
+    card = train_assistant(grammars, base, exclude, out, settings)
+    _print_validation(card.validation, {"questions": "questions", "right": "all labels right"})
+    tell(f"Model written to {out}. Use it with: shipsight chat IMAGE --assistant {shlex.quote(str(out))}")

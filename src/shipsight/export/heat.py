@@ -13,6 +13,13 @@ GLOW = (255, 70, 0)
 OPACITY = 0.55
 
 
+def margined(box: Array, share: float, square: bool = False) -> Array:
+    """An HBB with that share of its longer side added all round."""
+    centre, span = (box[:2] + box[2:]) / 2, np.maximum(box[2:] - box[:2], 1)
+    reach = (span.max() if square else span) / 2 + share * span.max()
+    return np.concatenate([centre - reach, centre + reach])
+
+
 def crop(scene: Scene, box: Array, side: int) -> Array:
     """The RGB pixels within the HBB `box`, `side` long."""
     centre, span = (box[:2] + box[2:]) / 2, box[2:] - box[:2]

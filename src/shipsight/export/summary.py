@@ -5,8 +5,8 @@ from collections import Counter
 from shipsight.ships import Ships
 
 
-def summarise(ships: Ships) -> list[str]:
-    return _places(ships) + _types(ships)
+def summarise(ships: Ships, types: bool = True) -> list[str]:
+    return _places(ships) + (_types(ships) if types else [])
 
 
 def _types(ships: Ships) -> list[str]:

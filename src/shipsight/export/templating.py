@@ -28,6 +28,9 @@ def render(template: str, path: Path, **values: Any) -> None:
         file.writelines(pages.get_template(template).generate(values))
 
 
+def jpeg(rgb: Array, quality: int) -> bytes:
+    return cv2.imencode(".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
+
+
 def jpeg_uri(rgb: Array) -> str:
-    _, encoded = cv2.imencode(".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 82])
-    return "data:image/jpeg;base64," + base64.b64encode(encoded.tobytes()).decode()
+    return "data:image/jpeg;base64," + base64.b64encode(jpeg(rgb, 82)).decode()

@@ -6,8 +6,10 @@ import os
 import time
 import urllib.error
 import urllib.request
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 from urllib.parse import urlsplit
+
+import msgspec
 
 from shipsight.errors import ChatError
 
@@ -22,6 +24,17 @@ class _NoRedirects(urllib.request.HTTPRedirectHandler):
         return None
 
 
+class _ToolCall(TypedDict):
+    id: NotRequired[str]
+    type: NotRequired[str]
+    function: dict[str, Any]
+
+
+class _Message(msgspec.Struct):
+    content: str | None = None
+    tool_calls: list[_ToolCall] | None = None
+
+
 class Chat:
     def __init__(self, url: str, model: str | None = None) -> None:
         """Without `model`, the server must offer exactly one."""
@@ -34,10 +47,17 @@ class Chat:
         self.model = model or self._only_model()
 
     def ask(self, messages: list[dict[str, Any]]) -> str:
-        reply = self._call("chat/completions", {"model": self.model, "messages": messages})
+        return self._complete(messages=messages).content or ""
+
+    def call_tools(self, messages: list[dict[str, Any]], tools: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        """The calls that the model makes next, each with its `function`."""
+        return [dict(one) for one in self._complete(messages=messages, tools=tools, temperature=0).tool_calls or ()]
+
+    def _complete(self, **request: Any) -> _Message:
+        reply = self._call("chat/completions", {"model": self.model} | request)
         try:
-            return str(reply["choices"][0]["message"]["content"] or "")
-        except (LookupError, TypeError):
+            return msgspec.convert(reply["choices"][0]["message"], _Message)
+        except (LookupError, TypeError, msgspec.ValidationError):
             raise ChatError(f"{self._url}: didn't answer as an OpenAI-compatible server does. Check the URL.") from None
 
     def _only_model(self) -> str:

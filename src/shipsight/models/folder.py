@@ -14,6 +14,7 @@ SHIPPED_DETECTOR = Path(__file__).parent / "weights" / "detector"
 SHIPPED_CLASSIFIER = SHIPPED_DETECTOR.with_name("classifier")
 SHIPPED_MASKS = SHIPPED_DETECTOR.with_name("masks")
 SHIPPED_VLM = SHIPPED_DETECTOR.with_name("vlm")
+SHIPPED_ASSISTANT = SHIPPED_DETECTOR.with_name("assistant")
 
 
 class Thresholds(Struct):
@@ -58,6 +59,16 @@ class MasksCard(Struct):
     format_version: int = FORMAT_VERSION
     kind: Literal["masks"] = "masks"
     preprocessing: Literal["uint8-rgb-box"] = "uint8-rgb-box"
+    commands: list[str] = field(default_factory=list)
+    validation: dict[str, dict[str, int | float]] = field(default_factory=dict)
+
+
+class AssistantCard(Struct, kw_only=True):
+    format_version: int = FORMAT_VERSION
+    kind: Literal["assistant"] = "assistant"
+    preprocessing: Literal["words-numbers-wordpiece"] = "words-numbers-wordpiece"
+    labels: dict[str, list[str]]
+    """Each head's labels, in the order of the network's outputs."""
     commands: list[str] = field(default_factory=list)
     validation: dict[str, dict[str, int | float]] = field(default_factory=dict)
 

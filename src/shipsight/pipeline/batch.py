@@ -1,8 +1,9 @@
 """Many scenes: each is searched once, and one that can't be read doesn't stop the rest."""
 
 import logging
+import threading
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,8 +12,14 @@ from shipsight.errors import PartialFailure, SceneError
 from shipsight.pipeline.survey import Survey, Surveyor
 
 log = logging.getLogger(__name__)
+_unpacking = threading.Semaphore(2)
 
 Result = TypeVar("Result")
+
+
+def turn_to_unpack(item: object) -> AbstractContextManager[object]:
+    """Two zips at a time, so that many cores don't fill the temporary folder."""
+    return _unpacking if isinstance(item, str) and item.lower().endswith(".zip") else nullcontext()
 
 
 def survey_all(
@@ -38,7 +45,8 @@ def survey_all(
 
         def here(name: str) -> None:
             try:
-                finish(name, surveyor(name, advance))
+                with turn_to_unpack(name):
+                    finish(name, surveyor(name, advance))
             except SceneError as error:
                 finish(name, error)
 

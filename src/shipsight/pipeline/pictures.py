@@ -13,7 +13,7 @@ from shipsight.detection.search import in_parallel, search
 from shipsight.errors import SceneError, ShipsightError
 from shipsight.geometry import Array
 from shipsight.models.folder import SHIPPED_CLASSIFIER
-from shipsight.pipeline.batch import unless_failed
+from shipsight.pipeline.batch import turn_to_unpack, unless_failed
 from shipsight.pipeline.measure import measure
 from shipsight.pipeline.run import PathLike, Paths, list_inputs, model_folder
 from shipsight.pipeline.scale import choose_view
@@ -66,7 +66,7 @@ def _examine_all(
 ) -> list[Verdict | SceneError]:
     def one(item: str | Array) -> Verdict | SceneError:
         try:
-            with open_scene(item, options) as scene:
+            with turn_to_unpack(item), open_scene(item, options) as scene:
                 verdict = examine_picture(examiner, scene)
                 verdict.image, verdict.source = scene.name, (source_of(item), options)
                 return verdict

@@ -106,6 +106,13 @@ def moved(start: Array, east_north: Array) -> Array:
     return np.column_stack([lon, lat]).reshape(start.shape)
 
 
+def in_space(lonlat: Array) -> Array:
+    """(N, 3) metres from the Earth's centre, in which a k-d tree finds neighbours anywhere on it."""
+    (lon, lat), earth = np.radians(lonlat).T, _ellipsoid()
+    radius = earth.a / np.sqrt(1 - earth.es * np.sin(lat) ** 2)
+    return (radius * [np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), (1 - earth.es) * np.sin(lat)]).T
+
+
 def heading(bearing: Array) -> Array:
     """(..., 2) unit vectors east and north."""
     return np.stack([np.sin(np.radians(bearing)), np.cos(np.radians(bearing))], axis=-1)

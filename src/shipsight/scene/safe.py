@@ -24,14 +24,12 @@ from shipsight.scene.windows import Window
 MAX_UNPACKED_BYTES = 32 << 30
 MAX_XML_BYTES = 64 << 20
 
-_unpacking = threading.Semaphore(2)  # so that many cores don't fill the temporary folder
-
 
 class Safe:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._open = ExitStack()
-        self._zip, self._unpacked = None, False
+        self._zip = None
         with self._reading():
             if path.is_dir():
                 self._sizes = {file.relative_to(path).as_posix(): file.stat().st_size for file in path.rglob("*")}
@@ -58,8 +56,6 @@ class Safe:
                 raise SceneError(
                     f"{self.path}: unpacks to over the limit of {MAX_UNPACKED_BYTES >> 30} GB. Give a single product."
                 )
-            if not self._unpacked:
-                self._unpacked = self._open.enter_context(_unpacking)
             scratch = Path(self._open.enter_context(tempfile.TemporaryDirectory(prefix="shipsight-")))
             with self._reading(), ThreadPoolExecutor() as pool:
                 paths = list(

@@ -8,4 +8,4 @@ from shipsight.errors import ModelError
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # read once, at import
 
 if not all(map(find_spec, ("torch", "transformers"))):
-    raise ModelError('the visual-language model and SAM need the vlm extra. In the checkout, run: pip install ".[vlm]"')
+    raise ModelError('models from Hugging Face need the vlm extra. In the checkout, run: pip install ".[vlm]"')

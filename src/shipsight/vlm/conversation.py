@@ -7,12 +7,20 @@ from shipsight.errors import ShipsightError
 from shipsight.geometry import Array
 from shipsight.instructions.llava import Round
 from shipsight.instructions.questions import CAPTION_REQUEST
-from shipsight.models.folder import SHIPPED_VLM
+from shipsight.models.folder import SHIPPED_VLM, read_card
+from shipsight.models.vlm_card import VlmCard
 from shipsight.scene import ReadOptions
 from shipsight.vlm.model import load_vlm
 from shipsight.vlm.pictures import read_picture
+from shipsight.vlm.pretrained import is_here
 
 MAX_QUESTION = 500  # characters
+
+
+def is_downloaded() -> bool:
+    """Whether the shipped model's bases are on this machine."""
+    architecture = read_card(SHIPPED_VLM, VlmCard).architecture
+    return all(map(is_here, [architecture.language_model, *(one.name for one in architecture.encoders)]))
 
 
 class Conversation:

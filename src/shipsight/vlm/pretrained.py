@@ -29,6 +29,12 @@ def fastest_dtype(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
+def is_here(name: str) -> bool:
+    """Whether a base model can be loaded with no download."""
+    held = try_to_load_from_cache(name, "model.safetensors")
+    return bool(os.environ.get(FOLDER_VARIABLE)) or isinstance(held, str)
+
+
 def fetch(load: Callable[..., Any], name: str, needs: str, **settings: Any) -> Any:
     """Call a `from_pretrained`. The network is used only if no folder is given and `needs` isn't downloaded yet."""
     home = os.environ.get(FOLDER_VARIABLE)

@@ -10,9 +10,8 @@ from scipy.spatial import KDTree
 from shipsight.geometry import Array
 from shipsight.maritime.ais.tracks import Tracks
 from shipsight.scene.acquisition import RadarGeometry
-from shipsight.scene.georef import Georef, offset
+from shipsight.scene.georef import Georef, in_space, offset
 
-EARTH_M = 6_371_000
 GATE_SPREADS, GATE_M = 4, (300, 3000)
 CHANCE_DENSITY = 2e-8  # the fit, per square metre, at which a pair is as likely chance as not
 MIN_TO_CALIBRATE = 12
@@ -43,8 +42,8 @@ def match(expected: Expected, lonlat: Array, length_m: Array, pixel_m: float) ->
     """
     tracks, shift, doubt = expected
     reach = GATE_M[1] + np.linalg.norm(shift, axis=1).max(initial=0)
-    near = KDTree(_in_space(tracks.lonlat)).sparse_distance_matrix(
-        KDTree(_in_space(lonlat)), reach, output_type="ndarray"
+    near = KDTree(in_space(tracks.lonlat)).sparse_distance_matrix(
+        KDTree(in_space(lonlat)), reach, output_type="ndarray"
     )
     track, ship = near["i"], near["j"]
     miss = offset(tracks.lonlat[track], lonlat[ship]) - shift[track]
@@ -66,12 +65,7 @@ def match(expected: Expected, lonlat: Array, length_m: Array, pixel_m: float) ->
 
 def within_reach(lonlat: Array, others: Array, metres: float) -> Array:
     """Whether each of `lonlat` has one of `others` within `metres`."""
-    return KDTree(_in_space(others)).query(_in_space(lonlat))[0] <= metres
-
-
-def _in_space(lonlat: Array) -> Array:
-    lon, lat = np.radians(lonlat).T
-    return EARTH_M * np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
+    return KDTree(in_space(others)).query(in_space(lonlat))[0] <= metres
 
 
 def _length_misfit(broadcast: Array, measured: Array, pixel_m: float) -> Array:

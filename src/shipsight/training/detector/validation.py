@@ -8,7 +8,7 @@ import numpy as np
 from shipsight.evaluation.detection import Ranking, rank
 from shipsight.evaluation.model import predict
 from shipsight.labels import LabelledImage
-from shipsight.models.folder import DetectorCard
+from shipsight.models.folder import DetectorCard, write_card
 from shipsight.scene import ReadOptions
 from shipsight.training.detector.recipe import Boxes
 
@@ -28,10 +28,7 @@ def validate(card: DetectorCard, model: Path, held_out: list[HeldOut], options: 
 
     That is the one with the best F1 over all sets, among those that keep the ship-free sets quiet if any does.
     """
-    rankings = {}
-    for name, images, boxes in held_out:
-        unoriented = boxes == "tight" and all(label.is_box for image in images for label in image.labels)
-        rankings[name] = rank(predict(images, model, options), "hbb" if unoriented else "obb", [0.5])[0.5]
+    rankings, first = _rank(model, held_out, options), card.thresholds.score
     ships = sum(ranking.ships for ranking in rankings.values())
     if ships >= MIN_SHIPS_TO_CALIBRATE:
         scores, hits = zip(*((ranking.score, ranking.hit) for ranking in rankings.values()), strict=True)
@@ -43,7 +40,18 @@ def validate(card: DetectorCard, model: Path, held_out: list[HeldOut], options: 
             return quiet, pooled.at(threshold)["f1"]
 
         card.thresholds.score = float(max(THRESHOLDS, key=merit))
+    if card.thresholds.score != first:  # the faint proposals' scores are scaled by the threshold
+        write_card(model, card)
+        rankings = _rank(model, held_out, options)
     card.validation = {name: _measures(ranking, card.thresholds.score) for name, ranking in rankings.items()}
+
+
+def _rank(model: Path, held_out: list[HeldOut], options: ReadOptions) -> dict[str, Ranking]:
+    rankings = {}
+    for name, images, boxes in held_out:
+        unoriented = boxes == "tight" and all(label.is_box for image in images for label in image.labels)
+        rankings[name] = rank(predict(images, model, options), "hbb" if unoriented else "obb", [0.5])[0.5]
+    return rankings
 
 
 def _measures(ranking: Ranking, threshold: float) -> dict[str, float]:

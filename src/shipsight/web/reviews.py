@@ -1,0 +1,99 @@
+"""What people have said of a scene's ships. A review is tied to a place, so it outlives a change of detector."""
+
+import json
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from shipsight import geometry
+from shipsight.assistant.inventory import Inventory
+from shipsight.errors import ServerError
+from shipsight.geometry import Array
+
+FORMAT_VERSION, SAME_SHIP_IOU = 1, 0.5
+TABLE = """CREATE TABLE IF NOT EXISTS reviews (
+    number INTEGER PRIMARY KEY, scene TEXT NOT NULL, corners TEXT NOT NULL, drawn INTEGER NOT NULL,
+    review TEXT NOT NULL, type TEXT)"""
+
+
+class ReviewFile:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with self.opened() as database:
+            if (found := database.execute("PRAGMA user_version").fetchone()[0]) > FORMAT_VERSION:
+                raise ServerError(f"{path}: has format version {found}. Upgrade shipsight to open it.")
+            database.execute(TABLE)
+            database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+
+    @contextmanager
+    def opened(self) -> Iterator[sqlite3.Connection]:
+        try:
+            self._path.parent.mkdir(0o700, parents=True, exist_ok=True)
+            with closing(sqlite3.connect(self._path)) as database, database:
+                yield database
+        except (OSError, sqlite3.Error) as error:
+            raise ServerError(f"{self._path}: can't be read or written ({error}). Choose another --store.") from error
+
+
+class Reviews:
+    """Those of one scene, applied to its inventory. Each is on disk before it shows."""
+
+    def __init__(self, file: ReviewFile, scene: str, inventory: Inventory) -> None:
+        self._file, self._scene, self._inventory, self._lock = file, scene, inventory, threading.Lock()
+        self._rows: dict[int, int] = {}
+        self._drawn: set[int] = set()
+        with file.opened() as database:
+            query = "SELECT number, corners, drawn, review, type FROM reviews WHERE scene = ? ORDER BY number"
+            rows = database.execute(query, [scene]).fetchall()
+        corners, found = np.array([json.loads(row[1]) for row in rows]).reshape(-1, 4, 2), inventory.known
+        reviewed, detected, iou, _ = geometry.overlaps(corners, found.corners_xy)
+        matches: dict[int, int] = {}
+        for at in np.argsort(-iou)[: (iou >= SAME_SHIP_IOU).sum()]:
+            ship, (number, _, drawn, *_) = int(found.id[detected[at]]), rows[reviewed[at]]
+            if not drawn and number not in matches and ship not in self._rows:
+                matches[number], self._rows[ship] = ship, number
+        for (number, _, drawn, review, type), box in zip(rows, corners, strict=True):
+            if number in matches:
+                self._apply(matches[number], review, type)
+            elif drawn or review == "accepted":
+                self._apply(self._draw(box, number), review, type)
+
+    def set(self, ship: int, review: str, type: str | None) -> None:
+        """`review` is accepted, rejected or empty, and `type` is None to leave the classifier's."""
+        review = review or ("accepted" if type else "")
+        with self._lock:
+            with self._file.opened() as database:
+                if ship not in self._rows:
+                    self._rows[ship] = self._insert(database, self._inventory.by_id([ship]).corners_xy[0], False)
+                database.execute(
+                    "UPDATE reviews SET review = ?, type = ? WHERE number = ?", [review, type, self._rows[ship]]
+                )
+            self._apply(ship, review, type)
+
+    def add(self, corners: Array) -> int:
+        with self._lock:
+            with self._file.opened() as database:
+                number = self._insert(database, corners, True)
+            self._apply(ship := self._draw(corners, number), "", None)
+        return ship
+
+    def _insert(self, database: sqlite3.Connection, corners: Array, drawn: bool) -> int:
+        values = [self._scene, json.dumps(corners.tolist()), drawn]
+        return database.execute("INSERT INTO reviews VALUES (NULL, ?, ?, ?, '', NULL)", values).lastrowid or 0
+
+    def _draw(self, corners: Array, number: int) -> int:
+        ship = int(self._inventory.add(corners[None]).id[0])
+        self._rows[ship] = number
+        self._drawn.add(ship)
+        return ship
+
+    def _apply(self, ship: int, review: str, type: str | None) -> None:
+        one = self._inventory.by_id([ship])
+        self._inventory.amend(one.id, review="added" if ship in self._drawn and review != "rejected" else review)
+        if type or one.reason[0]:
+            one = self._inventory.typed(one)
+            self._inventory.amend(one.id, type=type or ("" if one.cause[0] else one.best_guess[0]))
