@@ -19,10 +19,10 @@ from shipsight.classification.classifier import MIRRORINGS
 from shipsight.classification.examiner import Examiner
 from shipsight.classification.folders import TypedImage, read_class_folders
 from shipsight.classification.framing import chip_frame, cut
-from shipsight.detection.search import in_parallel
 from shipsight.evaluation.classification import Outcomes, measures
 from shipsight.labels import read_labels
 from shipsight.models.folder import SHIPPED_CLASSIFIER
+from shipsight.parallel import in_parallel
 from shipsight.pipeline.pictures import examine_picture
 from shipsight.scene import open_scene
 from shipsight.scene.pyramid import Pyramid, as_rgb

@@ -154,7 +154,7 @@ def formats(_data, work):
         if format in (*WRITABLE, "geojson", "gpkg"):
             row(
                 f"read {format}",
-                clocked(partial(read_labels, path, work if format in WRITABLE else scene)),
+                clocked(partial(read_labels, path, scene)),
                 clocked(partial(parse, path)),
             )
     (labels,) = read_labels(path := work / "coco" / "crowd.json")

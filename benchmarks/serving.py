@@ -1,14 +1,11 @@
-"""A real `shipsight serve` on a free port, and a mock of an outside server."""
+"""A real `shipsight serve` on a free port."""
 
-import json
 import re
 import signal
 import subprocess
 import sys
-import threading
 import time
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
 
@@ -38,27 +35,3 @@ def analysed(client, id=None):
         time.sleep(0.05)
     assert job["state"] == "done", job
     return url
-
-
-@contextmanager
-def mock_server(respond):
-    """Its URL, and the list of (path, body) that it has been sent. `respond` turns a JSON body into the reply's."""
-    seen = []
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "null")
-            seen.append((self.path, body))
-            self.send_response(200)
-            self.end_headers()
-            self.wfile.write(json.dumps(respond(body)).encode())
-
-        do_GET = do_HEAD = do_POST
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}", seen
-        server.shutdown()

@@ -1,4 +1,4 @@
-"""The assistant and the web app on a generated 25,000 x 17,000 scene of about 5,000 ships, and on one of 3.
+"""The assistant and the web app on a generated 25,000 x 17,000 scene of 5,000 ships, and on one of 3.
 
 python benchmarks/web_speed.py WORK
 """
@@ -54,7 +54,7 @@ def main(work):
     small, large, other = (Path(work, f"{name}.tif") for name in ("small", "large", "other"))
     if not other.exists():
         write_geotiff(small, generate_scene(600, 400, 3).amplitude)
-        part = np.clip(generate_scene(3400, 1700, 70).amplitude[:, :2500] // 4, 1, 255).astype(np.uint8)
+        part = np.clip(generate_scene(3400, 1700, 50).amplitude[:, :2500] // 4, 1, 255).astype(np.uint8)
         for path, pixels in ((large, part), (other, part[::-1])):
             write_geotiff(
                 path, np.tile(pixels, (10, 10)), tiled=True, compress="deflate", crs="EPSG:32626"

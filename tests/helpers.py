@@ -1,4 +1,8 @@
 import importlib.util
+import json
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import cv2
 import numpy as np
@@ -61,3 +65,27 @@ def class_folders(root, kinds, count):
         for seed in range(count):
             Image.fromarray(drawn_ship(kind, seed)).save(root / name / f"{seed}.png")
     return root
+
+
+@contextmanager
+def mock_server(respond):
+    """Its URL, and the list of (path, body) that it has been sent. `respond` turns a JSON body into the reply's."""
+    seen = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "null")
+            seen.append((self.path, body))
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(json.dumps(respond(body)).encode())
+
+        do_GET = do_HEAD = do_POST
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}", seen
+        server.shutdown()

@@ -10,12 +10,11 @@ from pathlib import Path
 import pytest
 from assistant import score
 from harbour import harbour
-from helpers import drawn_ship
+from helpers import drawn_ship, mock_server
 from hypothesis import given
 from hypothesis import strategies as st
 from mcp import ClientSession, StdioServerParameters, stdio_client
 from PIL import Image
-from serving import mock_server
 
 import shipsight
 from shipsight.assistant import calls

@@ -10,9 +10,9 @@ from contextlib import closing
 import numpy as np
 import pytest
 import rasterio
-from helpers import drawn_ship
+from helpers import drawn_ship, mock_server
 from PIL import Image
-from serving import analysed, mock_server, serving
+from serving import analysed, serving
 
 import shipsight
 from shipsight import geometry

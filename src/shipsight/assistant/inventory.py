@@ -25,7 +25,7 @@ from shipsight.scene.held import HeldScene
 from shipsight.ships import Ships
 from shipsight.verdicts import Verdict
 
-CHUNK = 64  # ships to work on before others get a turn
+CHUNK = 128  # ships to work on before others get a turn
 WORTH_TELLING = 300
 
 log = logging.getLogger(__name__)

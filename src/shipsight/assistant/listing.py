@@ -50,7 +50,7 @@ def find(call: calls.Find, chooser: Chooser) -> Result:
     chosen = chooser.choose(call.ships)
     order = chosen.selection.order
     shown = ["length", *(["width"] if order in ("widest", "narrowest") else [])]
-    shown += ["score"] * (order in ("surest", "least_sure")) + ["position"]
+    shown += ["score"] * (order in ("surest", "least_sure")) + ["place"]
     return _each(chosen, lambda ship: ", ".join(_facts(ship, shown, None) + _gaps(ship, chosen, None)), always=True)
 
 
@@ -157,9 +157,8 @@ def _with_notes(text: str, chosen: Chosen) -> str:
 def _facts(ship: Ships, names: list[str], unit: Unit | None) -> list[str]:
     unit = unit_for(ship, unit)
 
-    def place() -> str:
-        pixel = "pixel ({:.0f}, {:.0f})".format(*Points.of(ship).xy[0])
-        return f"at {phrases.position(*ship.lonlat[0])}, {pixel}" if is_placed(ship) else f"at {pixel}"
+    places = [phrases.position(*ship.lonlat[0])] * is_placed(ship)
+    places.append("pixel ({:.0f}, {:.0f})".format(*Points.of(ship).xy[0]))
 
     def ais() -> str:
         name = f" ({ship.ais_name[0]})" * bool(ship.ais_name[0])
@@ -173,7 +172,8 @@ def _facts(ship: Ships, names: list[str], unit: Unit | None) -> list[str]:
         "axis": lambda: f"lying along {values(ship, 'axis')[0]:.1f} degrees",
         "score": lambda: f"a score of {ship.score[0]:g}",
         "type": lambda: with_article(ship.type[0]) if ship.type[0] else "of no known type",
-        "position": place,
+        "place": lambda: f"at {places[0]}",
+        "position": lambda: f"at {', '.join(places)}",
         "ais": ais,
     }
     return [facts[name]() for name in names]

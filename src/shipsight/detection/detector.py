@@ -74,6 +74,8 @@ class Detector:
 
     def _refine(self, pyramid: Pyramid, proposals: Array, dense_logit: Array) -> Hulls:
         """Look at every proposal, then again at those that may be ships: from the corrected box and the other end."""
+        if not len(proposals):
+            return Hulls.join([])
         first, obb, taper = self._look(pyramid, proposals)
         logit = DENSE_SHARE * dense_logit + (1 - DENSE_SHARE) * first
         kept = np.flatnonzero(logit > MIN_LOGIT)

@@ -40,6 +40,8 @@ def suppress(obb: Array, score: Array, max_iou: float, max_cover: float = np.inf
     Overlap is measured on oriented boxes: the horizontal boxes of two thin ships moored side by side nearly coincide.
     """
     order = np.argsort(-score, kind="stable")
+    if len(order) < 2:
+        return order
     area = obb[order, 2] * obb[order, 3]
     better, worse, iou, cover = geometry.overlaps(geometry.obb_to_corners(obb[order]))
     clash = (iou > max_iou) | ((cover > max_cover) & (area[worse] < area[better]))

@@ -1,11 +1,9 @@
 """Searching a scene of any size, a window to a core."""
 
-import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,33 +11,17 @@ from shipsight.detection.detector import COARSE_LEVEL, Detector
 from shipsight.detection.hulls import Hulls, merge
 from shipsight.detection.proposals import ALIGN
 from shipsight.geometry import Array
+from shipsight.parallel import in_parallel
 from shipsight.scene.pyramid import Pyramid
 from shipsight.scene.scaled import Scaled
 from shipsight.scene.windows import Window, grid
 
-THREADS_VARIABLE = "SHIPSIGHT_THREADS"
 WINDOW = 2048
 MARGIN = 256
 OVERVIEW_LEVEL = 3  # ships too long for a window's margin are found in an overview, shrunk by 2 ** this
 OVERVIEW_MIN_LENGTH = 320
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
 _all_cores = threading.Lock()  # large scenes take turns, which bounds memory when a folder holds many
-
-
-def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-    """Results in order, one thread to a core. An error or an interrupt drops the work that hasn't begun."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    if len(items) == 1:
-        yield work(items[0])
-        return
-    pool = ThreadPoolExecutor(int(os.environ.get(THREADS_VARIABLE, 0)) or cores)
-    try:
-        yield from pool.map(work, items)
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 class Found(NamedTuple):

@@ -7,7 +7,6 @@ from pathlib import Path
 from random import Random
 
 from shipsight.classification.knowledge import Knowledge
-from shipsight.detection.search import in_parallel
 from shipsight.errors import ChatError, LabelError
 from shipsight.evaluation.facts import agrees
 from shipsight.instructions.llava import Record, read_records
@@ -15,6 +14,7 @@ from shipsight.instructions.principles import says
 from shipsight.labels.text import blame
 from shipsight.models.chat import Chat
 from shipsight.models.folder import SHIPPED_VLM
+from shipsight.parallel import in_parallel
 
 Rows = dict[str, dict[str, float]]
 

@@ -14,7 +14,6 @@ from shipsight.classification.examiner import Examiner
 from shipsight.classification.folders import TypedImage
 from shipsight.classification.framing import CHIP_SIDE
 from shipsight.classification.knowledge import ShipType
-from shipsight.detection.search import in_parallel
 from shipsight.errors import SceneError
 from shipsight.export.overlay import save_png
 from shipsight.instructions import descriptions, dialogues, llava, questions
@@ -24,6 +23,7 @@ from shipsight.instructions.principles import check
 from shipsight.instructions.rewriting import Rejected, Writer
 from shipsight.instructions.subjects import Subject, observe
 from shipsight.models.chat import Chat
+from shipsight.parallel import in_parallel
 from shipsight.scene import open_scene
 from shipsight.scene.scaled import overview
 

@@ -8,12 +8,12 @@ from random import Random
 import numpy as np
 
 from shipsight import geometry
-from shipsight.detection.search import in_parallel
 from shipsight.export.overlay import save_png
 from shipsight.instructions import llava
 from shipsight.instructions.codec import write_boxes
 from shipsight.instructions.llava import Record, Round
 from shipsight.labels import LabelledImage
+from shipsight.parallel import in_parallel
 from shipsight.scene import ReadOptions, open_scene
 from shipsight.scene.pyramid import as_rgb
 from shipsight.scene.windows import Window, grid

@@ -50,9 +50,8 @@ class Label:
         if self.kind == "box":
             return self.points
         if len(self.points) == 4:
-            diagonals = self.points[2:] - self.points[:2]
-            midpoints = self.points[2:] + self.points[:2]
-            if np.ptp(np.hypot(*diagonals.T)) < 0.05 and np.ptp(midpoints, axis=0).max() < 0.05:
+            a, b, c, d = (complex(x, y) for x, y in self.points.tolist())
+            if abs(abs(c - a) - abs(d - b)) < 0.05 and abs(a + c - b - d) < 0.05:
                 return self.points
         return geometry.smallest_rectangle(self.points)
 

@@ -39,5 +39,5 @@ def write(images: list[LabelledImage], draft: Path) -> None:
 
 
 def _line(label: Label) -> str:
-    corners = " ".join(f"{value:.2f}" for value in label.corners.ravel())
+    corners = " ".join(f"{value:.2f}" for value in label.corners.ravel().tolist())
     return f"{corners} {'-'.join(label.name.split())} {int(label.difficult)}\n"

@@ -14,10 +14,10 @@ def outline(mask: dict[str, Any]) -> Array:
     height = mask["size"][0]
     counts = mask["counts"]
     edges = np.cumsum(_unpack(counts) if isinstance(counts, str) else counts)
-    runs = [np.arange(start, end) for start, end in zip(edges[0::2], edges[1::2], strict=False) if end > start]
-    if not runs:
+    ends, lengths = edges[1::2], np.diff(edges)[0::2]
+    if not lengths.sum():
         return np.empty((0, 2))
-    cells = np.column_stack(np.divmod(np.concatenate(runs), height))
+    cells = np.column_stack(np.divmod(np.repeat(ends - lengths.cumsum(), lengths) + np.arange(lengths.sum()), height))
     origin = cells.min(axis=0)
     vertices = np.zeros((np.ptp(cells, axis=0) + 2)[::-1], np.uint8)
     for offset in CORNER_SIGNS > 0:
@@ -36,10 +36,13 @@ def convex_outline(points: Array) -> Array:
 def encode(points: Array, size: tuple[int, int]) -> dict[str, Any]:
     """The uncompressed mask of the pixels whose centres lie in a polygon."""
     width, height = size
-    (left, top), (right, bottom) = np.clip([points.min(axis=0), points.max(axis=0) + 1], 0, size).astype(int)
-    x, y = np.mgrid[left:right, top:bottom]
-    cells = (x * height + y)[shapely.intersects_xy(shapely.Polygon(points), x + 0.5, y + 0.5)]
-    edges = np.setxor1d(cells, cells + 1)
+    (x0, y0), (x1, y1) = points.T, np.roll(points, -1, axis=0).T
+    columns = np.arange(max(int(x0.min()), 0), min(int(x0.max()) + 1, width))
+    column, side = np.nonzero((x0 <= columns[:, None] + 0.5) != (x1 <= columns[:, None] + 0.5))
+    x = columns[column]
+    y = y0[side] + (x + 0.5 - x0[side]) * (y1 - y0)[side] / (x1 - x0)[side]
+    crossings, times = np.unique(x * height + np.ceil(y - 0.5).clip(0, height).astype(int), return_counts=True)
+    edges = crossings[times % 2 == 1].tolist()
     return {"size": [height, width], "counts": np.diff([0, *edges, width * height]).tolist()}
 
 

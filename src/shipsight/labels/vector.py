@@ -33,16 +33,18 @@ def read(path: Path, finder: ImageFinder) -> list[LabelledImage]:
         if len(layers) != 1:
             raise ValueError(f"it has {len(layers)} layers ({', '.join(layer.name for layer in layers)})")
         _, crs, shapes, rows = layers[0]
-        for shape, fields in zip(shapes, rows, strict=True):
-            if shape is None or shape.is_empty:
-                continue
-            if shapely.get_dimensions(shape) != 2:
-                raise ValueError(f"it holds a {shape.geom_type}")
-            parts = shapely.get_parts(shape)
-            rings = [shapely.get_coordinates(part.exterior)[:-1] for part in parts]
-            points = georef.to_pixels(np.concatenate(rings), crs or georef.mapping.crs)
+        drawn = np.array(shapes, object)
+        kept = np.flatnonzero(shapely.get_num_coordinates(drawn))
+        if (others := kept[shapely.get_dimensions(drawn[kept]) != 2]).size:
+            raise ValueError(f"it holds a {drawn[others[0]].geom_type}")
+        parts, owners = shapely.get_parts(drawn[kept], return_index=True)
+        on_map, part = shapely.get_coordinates(shapely.get_exterior_ring(parts), return_index=True)
+        unclosed = np.diff(part, append=-1) == 0
+        pixels = georef.to_pixels(on_map[unclosed], crs or georef.mapping.crs)
+        pieces = np.split(pixels, np.searchsorted(owners[part[unclosed]], np.arange(1, len(kept))))
+        for row, points, count in zip(kept, pieces, np.bincount(owners), strict=False):
             if (points.max(axis=0) > 0).all() and (points.min(axis=0) < size).all():
-                labels.append(_label(points if len(parts) == 1 else convex_outline(points), fields))
+                labels.append(_label(points if count == 1 else convex_outline(points), rows[row]))
     if shapes and not labels:
         raise LabelError(f"{path}: none of its outlines lies on {raster}. Check the raster and the layer's CRS.")
     return [LabelledImage(raster, size, labels)]

@@ -69,4 +69,4 @@ def _line(label: Label, names: Sequence[str], size: tuple[int, int], kind: Kind)
     points = np.clip(shape / size, 0, 1)
     if kind == "box":
         points = np.array([points.mean(axis=0), points[1] - points[0]])
-    return f"{names.index(label.name)} {' '.join(f'{value:.7f}' for value in points.ravel())}\n"
+    return f"{names.index(label.name)} {' '.join(f'{value:.7f}' for value in points.ravel().tolist())}\n"

@@ -7,8 +7,8 @@ from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from pathlib import Path
 from typing import TypeVar
 
-from shipsight.detection.search import in_parallel
 from shipsight.errors import PartialFailure, SceneError
+from shipsight.parallel import in_parallel
 from shipsight.pipeline.survey import Survey, Surveyor
 
 log = logging.getLogger(__name__)

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from shipsight.detection.search import THREADS_VARIABLE
 from shipsight.errors import ClusterError, SceneError
+from shipsight.parallel import THREADS_VARIABLE
 from shipsight.pipeline.survey import Plan, Survey, Surveyor
 
 RETRIES = 3

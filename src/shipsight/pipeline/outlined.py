@@ -7,7 +7,9 @@ import numpy as np
 
 from shipsight import geometry
 from shipsight.detection.outlines import POINTS, Masker, MaskHead, cut, outlines
+from shipsight.geometry import Array
 from shipsight.models.folder import SHIPPED_MASKS
+from shipsight.parallel import in_parallel
 from shipsight.scene import Scene
 from shipsight.ships import Ships
 
@@ -28,7 +30,11 @@ def with_outlines(masker: Masker, scene: Scene, ships: Ships) -> Ships:
     obb = geometry.corners_to_obb(ships.corners_xy)
     order = np.argsort(obb[:, 1], kind="stable")  # as a file is best read
     points = np.empty((len(ships), POINTS, 2))
-    points[order] = np.reshape([*outlines(masker, (cut(masker, scene, one) for one in obb[order]))], (-1, POINTS, 2))
+
+    def trace(rows: Array) -> None:
+        points[rows] = [*outlines(masker, (cut(masker, scene, one) for one in obb[rows]))]
+
+    list(in_parallel(trace, [order[at : at + masker.batch] for at in range(0, len(order), masker.batch)]))
     points = points.clip(0, scene.extent[2:])
     lonlat, traced = np.full_like(points, np.nan), np.isfinite(points[:, 0, 0])
     if scene.georef:

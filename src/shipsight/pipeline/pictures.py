@@ -9,10 +9,11 @@ import shapely
 from shipsight.classification.examiner import Examiner
 from shipsight.classification.framing import CHIP_SIDE
 from shipsight.classification.outputs import NON_SHIP
-from shipsight.detection.search import in_parallel, search
+from shipsight.detection.search import search
 from shipsight.errors import SceneError, ShipsightError
 from shipsight.geometry import Array
 from shipsight.models.folder import SHIPPED_CLASSIFIER
+from shipsight.parallel import in_parallel
 from shipsight.pipeline.batch import turn_to_unpack, unless_failed
 from shipsight.pipeline.measure import measure
 from shipsight.pipeline.run import PathLike, Paths, list_inputs, model_folder

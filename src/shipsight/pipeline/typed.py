@@ -6,7 +6,7 @@ import numpy as np
 
 from shipsight import geometry
 from shipsight.classification.examiner import Examiner, Size
-from shipsight.detection.search import in_parallel
+from shipsight.parallel import in_parallel
 from shipsight.scene import Scene
 from shipsight.ships import Ships
 from shipsight.verdicts import HEAT_SHAPE, Verdict

@@ -26,9 +26,10 @@ def split_blocks(values: Array) -> Array:
 
 def guess_sensor(blocks: Array) -> Sensor:
     """Colour means optical, unless it is in dB. Otherwise it is SAR if even its calmer parts have speckle."""
-    some = blocks[:: 1 + len(blocks) // 1000].astype(np.float64)
-    grey = some[..., 0]
-    if some.shape[2] == 3 and np.abs(some - grey[..., None]).mean() > 0.02 * np.abs(grey).mean() and grey.mean() > -1:
+    some = np.moveaxis(blocks[:: 1 + len(blocks) // 1000], 2, 0)
+    grey = some[0].astype(np.float64)
+    colour = sum(np.abs(band - grey).mean() for band in some[1:]) / 3
+    if len(some) == 3 and colour > 0.02 * np.abs(grey).mean() and grey.mean() > -1:
         return "optical"
     if blocks.dtype.kind != "u" and _looks_logarithmic(grey):
         return "sar"

@@ -65,7 +65,8 @@ class ArrayRaster:
 
     def read(self, window: Window, bands: Sequence[int]) -> tuple[Array, Array | None]:
         part = self._pixels[window.slices()]
-        values = np.stack([part[..., band] for band in bands], axis=-1)
+        whole = [*bands] == [*range(part.shape[2])]
+        values = np.array(part, order="C") if whole else np.stack([part[..., band] for band in bands], axis=-1)
         return values, None if self._mask is None else self._mask[window.slices()]
 
     def close(self) -> None:

@@ -139,9 +139,10 @@ class Scene:
             valid[..., 1] = valid[..., 0]
         if mask is not None:
             valid &= mask[..., None] != 0
-        blocks, valid = radiometry.split_blocks(values), radiometry.split_blocks(valid)
+        blocks = radiometry.split_blocks(values)
         if valid.all():
             return blocks
+        valid = radiometry.split_blocks(valid)
         dark_sea = radiometry.split_blocks(values == 0) & (valid.mean(axis=(1, 2), keepdims=True) > 0.75)
         return blocks[(valid | dark_sea).all(axis=(1, 2))]
 

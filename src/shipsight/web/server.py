@@ -39,6 +39,7 @@ class Server:
             raise ServerError(
                 f"can't listen on {host}:{port} ({error.strerror}). Choose another --port or --host."
             ) from error
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each reply waits 40 ms for an ACK
         shown = socket.gethostname() if host in ("0.0.0.0", "::", "") else host
         address = f"[{shown}]" if ":" in shown else shown
         self.url = f"http://{address}:{self._socket.getsockname()[1]}/{f'?token={token}' if token else ''}"

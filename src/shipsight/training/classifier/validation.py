@@ -7,8 +7,8 @@ import numpy as np
 from shipsight.classification.classifier import Sight, softmax
 from shipsight.classification.examiner import PART_CONFIDENCE, Examiner
 from shipsight.classification.outputs import NON_SHIP
-from shipsight.detection.search import in_parallel
 from shipsight.models.folder import ClassifierCard
+from shipsight.parallel import in_parallel
 from shipsight.training.classifier.corpus import Chip
 from shipsight.verdicts import Verdict
 

@@ -9,8 +9,8 @@ import msgspec
 import torch
 from safetensors.torch import load_file, save
 
-from shipsight.detection.search import in_parallel
 from shipsight.files import staged
+from shipsight.parallel import in_parallel
 from shipsight.vlm.encoders import Encoder, Features
 from shipsight.vlm.pictures import read_picture
 
