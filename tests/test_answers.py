@@ -1,9 +1,8 @@
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from random import Random
 
 import pytest
+from helpers import mock_server
 from test_reason import KNOWLEDGE, subject
 
 from shipsight.classification.judge import Objection
@@ -66,18 +65,12 @@ def test_the_facts_are_checked_offline_by_default(cli, files, tmp_path):
 
 
 def test_a_judge_says_yes_or_no(cli, files):
-    class Judge(BaseHTTPRequestHandler):
-        def do_POST(self):
-            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            case = json.loads(request["messages"][1]["content"])
-            verdict = "Perhaps" if request["model"] == "vague" else "**Yes**" if "barge" in case["reference"] else "no."
-            self.send_response(200)
-            self.end_headers()
-            self.wfile.write(json.dumps({"choices": [{"message": {"content": verdict}}]}).encode())
+    def judge(request):
+        case = json.loads(request["messages"][1]["content"])
+        verdict = "Perhaps" if request["model"] == "vague" else "**Yes**" if "barge" in case["reference"] else "no."
+        return {"choices": [{"message": {"content": verdict}}]}
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Judge) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        command = "eval", "vqa", *files, "--llm", f"http://127.0.0.1:{server.server_port}", "--llm-model"
+    with mock_server(judge) as (url, _):
+        command = "eval", "vqa", *files, "--llm", url, "--llm-model"
         assert json.loads(cli(*command, "firm").stdout)["category"] == {"checked": 2, "right": 50}
         assert "not Yes or No" in cli(*command, "vague", ok=False).stderr
-        server.shutdown()

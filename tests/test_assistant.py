@@ -40,6 +40,7 @@ def typed(tmp_path_factory):
         ("two hundred and fifty, twenty-five, a dozen", [250, 25, 12]),
         ("the 2nd or third within half a km", [2, 3, 0.5]),
         ("a tanker, often", []),
+        ("1,200.5 m, \u00bd km, 1 000 m or 2,5 km", [1200.5, 0.5, 1000, 2.5]),
         ("\uff11\uff15\uff10\u00a0m", [150]),
     ],
 )
@@ -71,8 +72,9 @@ def test_a_condition_that_no_tool_has_is_declined_and_not_dropped(typed, questio
 
 
 def test_two_questions_in_one_are_both_answered(typed):
-    reply = shipsight.Assistant(typed).ask("Which ship is the longest and how wide is it?")
-    assert reply.number == typed.width_m[typed.length_m.argmax()].round(1) and len(reply.calls) == 2
+    reply = shipsight.Assistant(typed).ask("Which tanker is the longest? How wide is it?")
+    tankers = typed[typed.type == "oil_tanker"]
+    assert reply.number == tankers.width_m[tankers.length_m.argmax()].round(1) and len(reply.calls) == 2
 
 
 @pytest.mark.parametrize("kind", ["hbb", "obb"])

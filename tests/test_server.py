@@ -12,6 +12,7 @@ import pytest
 import rasterio
 from helpers import drawn_ship, mock_server
 from PIL import Image
+from products import write_grd, zip_up
 from serving import analysed, serving
 
 import shipsight
@@ -24,6 +25,7 @@ from shipsight.scene.generated import generate_scene, write_geotiff
 from shipsight.scene.held import HeldScene
 from shipsight.scene.pyramid import Pyramid
 from shipsight.web import tiles
+from shipsight.web.fingerprint import fingerprint
 
 DRAWN = [[20, 20], [60, 20], [60, 30], [20, 30]]
 
@@ -200,10 +202,38 @@ def test_reviews_survive_a_restart_and_a_move_and_export_as_labels(tmp_path):
     assert {"barge", "non_ship"} <= {one.type for one in read_class_folders(tmp_path / "out" / "types")}
 
 
+def test_an_image_that_is_open_twice_keeps_its_last_review(scene_file, ships, tmp_path):
+    with serving(tmp_path, scene_file) as client:
+        first, second = (
+            analysed(client),
+            analysed(client, client.post("/api/scenes", files=sent(scene_file)).json()["id"]),
+        )
+        for url, ship, review in [
+            (first, 1, "accepted"),
+            (second, 1, "accepted"),
+            (second, 2, "accepted"),
+            (first, 2, "rejected"),
+        ]:
+            client.put(f"{url}/ships/{ship}/review", json={"review": review})
+    with serving(tmp_path) as client:
+        reviews = [one["review"] for one in client.get(f"{analysed(client)}/ships").json()["ships"]]
+    assert reviews == ["accepted", "rejected", *[None] * (len(ships) - 2)]
+
+
+def test_a_product_is_the_same_scene_however_it_is_kept(generated, tmp_path):
+    folder, other = (write_grd(tmp_path / str(n), {"vv": generated.amplitude + n}) for n in (0, 1))
+    zipped = fingerprint(zip_up(folder))
+    (folder / ".DS_Store").write_text("clutter")
+    assert fingerprint(folder) == zipped != fingerprint(other)
+
+
+@pytest.mark.parametrize("option", ["--classifier", "--assistant", "--model", "--ais", "--time"])
+def test_a_wrong_option_stops_the_server_from_starting(cli, scene_file, option):
+    assert "nonsense" in cli("serve", scene_file, "--port", 0, "--store", "store", option, "nonsense", ok=False).stderr
+
+
 def test_a_review_follows_its_ship_when_the_ids_change(scene_file, ships, tmp_path):
     """This is format 1, as it lies on users' disks."""
-    from shipsight.web.library import fingerprint
-
     with closing(sqlite3.connect(tmp_path / "reviews.sqlite")) as database, database:
         database.execute("CREATE TABLE reviews (number INTEGER PRIMARY KEY, scene, corners, drawn, review, type)")
         database.execute("PRAGMA user_version = 1")

@@ -1,6 +1,7 @@
 """The tools against plain arithmetic on the CSV's rows."""
 
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -90,6 +91,12 @@ def test_distances_are_geodesic_and_never_to_the_ship_itself(inventory):
         assert run(
             inventory, "find_ships", ships={"lonlat": point.tolist(), "order": "nearest", "limit": 1}
         ).ships.id == [5]
+
+
+@pytest.mark.parametrize("by", ["type", "ais", "size", "place"])
+def test_a_tallys_parts_add_up_to_its_selection(inventory, by):
+    answer = run(inventory, "tally_ships", by=by, ships={"place": "north", "order": "longest", "limit": 9}).answer
+    assert sum(map(int, re.findall(r"(?:: |, | and )(\d+) [a-z]", answer.partition(". ")[0]))) == 9
 
 
 def test_north_is_on_the_map_and_top_in_the_picture(generated, tmp_path):

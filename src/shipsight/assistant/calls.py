@@ -8,7 +8,9 @@ from msgspec import Meta, Struct, field
 from shipsight.errors import QuestionError
 
 MAX_QUESTION = 500  # characters
+MAX_NUMBER = 1e12
 
+Number = Annotated[float, Meta(ge=-MAX_NUMBER, le=MAX_NUMBER)]
 Unit = Literal["m", "km", "ft", "nmi", "mi", "px"]
 Quantity = Literal["length", "width", "score", "confidence", "axis", "lon", "lat", "x", "y", "distance"]
 Test = Literal["over", "at_least", "under", "at_most", "about"]
@@ -39,7 +41,7 @@ class Bound(Strict):
 
     quantity: Quantity
     test: Test
-    value: float
+    value: Number
     unit: Annotated[Unit | None, Meta(description="Default: metres, or pixels without georeferencing.")] = None
 
 
@@ -74,8 +76,8 @@ class Selection(Filter):
         Filter | None, Meta(description="The ships that `relation`, distances and nearest refer to. {} is any other.")
     ] = None
     relation: Annotated[Relation | None, Meta(description="To `other`: north is north of it, top is above it.")] = None
-    lonlat: Annotated[list[float], Meta(min_length=2, max_length=2)] | None = None
-    pixel: Annotated[list[float], Meta(min_length=2, max_length=2)] | None = None
+    lonlat: Annotated[list[Number], Meta(min_length=2, max_length=2)] | None = None
+    pixel: Annotated[list[Number], Meta(min_length=2, max_length=2)] | None = None
     spot: Literal["centre", "top_left", "top_right", "bottom_left", "bottom_right"] | None = None
 
 

@@ -48,7 +48,8 @@ def decline(call: calls.Decline, _chooser: Chooser) -> Result:
 def classify(call: calls.Classify, chooser: Chooser) -> Result:
     inventory, selection = chooser.inventory, call.ships
     this_one = selection == Selection(among="previous") and not chooser.previous
-    if this_one or (not selection.ids and phrases.only_names(selection) and len(inventory.ships) <= 1):
+    alone = not selection.ids and phrases.only_names(selection) and len(inventory.ships) <= 1
+    if (this_one or alone) and not any(inventory.known.review):
         return _of_picture(call, chooser)
     chosen = chooser.choose(selection)
     ships = inventory.typed(chosen.ships)
@@ -109,6 +110,8 @@ def _why_not(against: str, chooser: Chooser, verdict: Verdict, length_m: float) 
     examiner, members = chooser.inventory.examiner, chooser.members(against)
     knowledge, card, rival = examiner.knowledge, examiner.classifier.card, members[0]
     sentences = []
+    if not rival:
+        return verdict.reason
     if not {*members} & {*card.classes}:
         sentences.append("The classifier hasn't learnt that type, so it can't rule it out.")
     elif verdict.odds:

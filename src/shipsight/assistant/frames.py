@@ -43,7 +43,7 @@ class Frame(NamedTuple):
         return [*dict.fromkeys(name for its, name in self.types if its == role)]
 
     def whole(self, role: str) -> list[int]:
-        return [int(one.value) for one in self.numbers if one.role == role and 0 <= one.value < 1e15]
+        return [int(one.value) for one in self.numbers if one.role == role and 0 <= one.value <= calls.MAX_NUMBER]
 
     def point(self, *roles: str) -> list[float] | None:
         values = {one.role: _signed(one) for one in self.numbers}
@@ -59,14 +59,7 @@ def to_call(frame: Frame, last: Tool | None) -> Tool:
     if tool == "again":
         return _amended(last if isinstance(last, calls.OnShips) else calls.Find(), ships, frame)
     about = {"ships": ships if quantity == "distance" else _tied_to_target(ships)}
-    needed = next(
-        (
-            {"test": one.test, "than": frame.whole("count")[0]}
-            for one in frame.numbers
-            if one.role == "count" and frame.whole("count")
-        ),
-        {},
-    )
+    needed = next(({"test": one.test, "than": int(one.value)} for one in frame.numbers if one.role == "count"), {})
     made: dict[str | None, tuple[str, dict[str, Any]]] = {
         "count": ("count_ships", about),
         "whether": ("count_ships", about | {"form": tool} | needed),
@@ -106,12 +99,9 @@ def _selection(frame: Frame) -> Selection:
         limit=1 if ordered else None,
     )
     taken = TAKEN.get(slots.get("take", "")) if "order" in slots else None
-    ids = frame.whole("id")
-    ids += (
-        range(ids[-1] + 1, min(frame.whole("last_id")[0], ids[-1] + MAX_RANGE) + 1)
-        if ids and frame.whole("last_id")
-        else []
-    )
+    ids = [int(one.value) for one in frame.numbers if one.role == "id"]
+    if ids and (ends := frame.whole("last_id")):
+        ids += range(ids[-1] + 1, min(ends[0], ids[-1] + MAX_RANGE) + 1)
     return Selection(
         **{name: slots[name] for name in PLAIN_SLOTS if name in slots},
         ids=ids,

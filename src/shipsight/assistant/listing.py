@@ -14,6 +14,7 @@ from shipsight.assistant.quantities import CannotTell, Points, is_placed, neares
 from shipsight.assistant.selection import TESTS, Chooser, Chosen, need_ais
 from shipsight.classification.knowledge import spoken, with_article
 from shipsight.classification.wording import listed
+from shipsight.geometry import Array
 from shipsight.ships import Ships
 
 STATISTICS: dict[str, Callable[..., float]] = {"mean": np.mean, "median": np.median, "total": np.sum}
@@ -33,9 +34,11 @@ def count(call: calls.Count, chooser: Chooser) -> Result:
     chosen = chooser.choose(call.ships)
     ships, total = chosen.ships, len(chosen.ships)
     what = f"{total} {phrases.of_selection(chosen.selection, total)}"
+    number: float = total
     if call.form == "share":
         whole = len(chooser.choose(Filter(among=call.ships.among)).ships)
-        what += f", which is {100 * total / max(whole, 1):.1f}% of {whole}"
+        number = round(100 * total / max(whole, 1), 1)
+        what += f", which is {number}% of {whole}"
     named = f": {phrases.ids(ships.id.tolist())}" if 0 < total <= LISTED else ""
     if not total and call.ships == Selection() and max(chooser.inventory.image.size) <= MAX_PICTURE:
         seen = chooser.inventory.picture
@@ -43,7 +46,7 @@ def count(call: calls.Count, chooser: Chooser) -> Result:
             view = "from the side, which the detector doesn't know" if seen.viewpoint == "side" else "that fills it"
             chosen.notes.append(f"But the classifier takes the picture for one ship {view}.")
     verdict = ("Yes. " if TESTS[call.test](np.array(total), call.than) else "No. ") * (call.form == "whether")
-    return Result(_with_notes(f"{verdict}I count {what}{named}.", chosen), ships, total)
+    return Result(_with_notes(f"{verdict}I count {what}{named}.", chosen), ships, number)
 
 
 def find(call: calls.Find, chooser: Chooser) -> Result:
@@ -72,10 +75,11 @@ def measure(call: calls.Measure, chooser: Chooser) -> Result:
         chosen.notes.append("That is length times width, and so more than the hull covers.")
     if quantity == "axis":
         chosen.notes.append("That is the hull's line, clockwise from north. I can't tell which end is the bow.")
+    if call.statistic and quantity in ("axis", "position", "ais", "name"):
+        raise CannotTell(f"I give a {call.statistic} only of lengths, widths, areas, scores and distances")
     if call.statistic and len(ships):
-        return _statistic(
-            chosen, quantity if quantity in ("width", "area", "score") else "length", call.statistic, unit
-        )
+        quantity = "length" if quantity in ("all", "size") else quantity
+        return _statistic(chosen, quantity, values(ships, quantity, unit), call.statistic, unit)
     shown = {"size": ["length", "width"], "name": ["ais"], "all": ["length", "width", "position", "score"]}
     if quantity == "all":
         chosen = chosen._replace(ships=chooser.inventory.typed(ships) if len(ships) <= LISTED else ships)
@@ -108,8 +112,9 @@ def locate(call: calls.Locate, chooser: Chooser) -> Result:
 def tally(call: calls.Tally, chooser: Chooser) -> Result:
     chosen = chooser.choose(call.ships)
     if call.by in GROUPS:
-        parts = {name: chooser.choose(replace(call.ships, **{call.by: name})) for name in GROUPS[call.by]}
-        counts = {phrases.of_selection(one.selection, len(one.ships)): len(one.ships) for one in parts.values()}
+        parts = [chooser.choose(replace(Selection(), **{call.by: name})) for name in GROUPS[call.by]]
+        sizes = [int(np.isin(part.ships.id, chosen.ships.id).sum()) for part in parts]
+        counts = {phrases.of_selection(part.selection, n): n for part, n in zip(parts, sizes, strict=True)}
     elif call.by == "ais":
         need_ais(chosen.ships)
         counts = dict(Counter(spoken(status) or "not checked" for status in chosen.ships.ais_status))
@@ -187,8 +192,8 @@ def _gaps(ship: Ships, chosen: Chosen, unit: Unit | None) -> list[str]:
     return [f"{amount(gap, unit_for(ship, unit))} from {there}"] if np.isfinite(gap) else []
 
 
-def _statistic(chosen: Chosen, quantity: str, statistic: str, unit: Unit) -> Result:
-    measured, total = values(chosen.ships, quantity, unit), len(chosen.ships)
+def _statistic(chosen: Chosen, quantity: str, measured: Array, statistic: str, unit: Unit) -> Result:
+    total = len(chosen.ships)
     figures = [measured.min(), measured.max()] if statistic == "range" else [STATISTICS[statistic](measured)]
     units = f"square {unit}" if quantity == "area" else unit
     told = " to ".join(f"{one:.4f}" if quantity == "score" else amount(one, units) for one in figures)
@@ -212,6 +217,8 @@ def _distance(call: calls.Measure, chooser: Chooser) -> Result:
         raise CannotTell("there is no other ship to measure to")
     chosen.notes.append("Distances are from a ship's centre.")
     unit, measured = unit_for(chosen.ships, call.unit), chosen._replace(ships=chosen.ships[np.isfinite(gaps)])
+    if call.statistic and len(gaps):
+        return _statistic(measured, "distance", gaps[np.isfinite(gaps)], call.statistic, unit)
     plain = measured._replace(selection=replace(chosen.selection, other=None, lonlat=None, pixel=None, spot=None))
     result = _each(
         plain if phrases.only_names(plain.selection) else measured, lambda ship: "".join(_gaps(ship, chosen, unit))

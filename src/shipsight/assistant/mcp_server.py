@@ -21,6 +21,7 @@ from shipsight.assistant.conversation import take_inventory
 from shipsight.assistant.tools import Toolbox
 from shipsight.errors import QuestionError, SceneError, ShipsightError
 from shipsight.scene import find_images
+from shipsight.scene.sources import whole_product
 from shipsight.scene.vrt import vrt_sources
 
 LIST_IMAGES, MOST_SHIPS, MOST_IMAGES, KEPT_SCENES = "list_images", 100, 500, 8
@@ -55,7 +56,7 @@ class Folders:
         path = found[0]
         files = {path, *(vrt_sources(path) if path.suffix.lower() == ".vrt" else ())}
         sidecars = [one for file in files for one in file.parent.glob(f"{glob.escape(file.stem)}.*")]
-        product = path.parent if path.suffix.lower() in (".safe", ".xml") and path.is_file() else path
+        product = whole_product(path)
         if not all(self._holds(one.resolve()) for one in (*files, *sidecars, *product.rglob("*"))):
             raise SceneError(f"{name}: draws on a file outside the folders that may be read. Choose another.")
         return path

@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from shipsight.assistant.calls import MAX_NUMBER
+
 ONES = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
 TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 SMALL = {word: n for n, word in enumerate(f"{ONES} seventeen eighteen nineteen".split())}
@@ -19,7 +21,7 @@ ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "
 _UNIT, _DIGIT = r"(?= (?:km|kilomet|mile|nautical|nm))", "|".join([*SMALL][1:10])
 _BELOW_100 = rf"(?:(?:{TENS.replace(' ', '|')})[ -](?:{_DIGIT})|{'|'.join(SMALL)})\b"
 LEXEME = re.compile(
-    r"(?P<digits>(?:(?<![\w.])-)?(?:\d{1,2}(?:,\d{3})+(?!\d)|\d*\.\d+|\d+))(?P<th>(?:st|nd|rd|th)\b)?"
+    r"(?P<digits>(?:(?<![\w.])-)?(?:\d{1,2}(?:,\d{3})+(?:\.\d+)?(?!\d)|\d*\.\d+|\d+))(?P<th>(?:st|nd|rd|th)\b)?"
     rf"|(?P<half>(?:half|(?:a )?quarter)(?: of)? a{_UNIT})|(?P<one>\ba{_UNIT})"
     rf"|\b(?P<spelt>(?:{_BELOW_100}|a) (?:{'|'.join(LARGE)})(?:(?: and)? {_BELOW_100})?|{_BELOW_100})"
     r"|[^\W\d_]+|\S"
@@ -35,6 +37,8 @@ class Word(NamedTuple):
 
 
 def plain(question: str) -> str:
+    question = question.replace("\u00bd", ".5").replace("\u00bc", ".25")
+    question = re.sub(r"(?<=\d),(?=\d\d?\s*(k?m|met|kilo)\b)", ".", re.sub(r"(?<=\d)\s(?=000\b)", "", question))
     text = unicodedata.normalize("NFKD", question.casefold().translate(str.maketrans("\u2019\u2212\u2013", "'--")))
     text = "".join(one for one in text if unicodedata.category(one) not in ("Mn", "Cf"))
     return " ".join(text.replace("\u2265", ">=").replace("\u2264", "<=").split())
@@ -48,12 +52,14 @@ def split_words(text: str) -> list[Word]:
 def _word(found: re.Match[str]) -> Word:
     text, start = found[0], found.start()
     if found["th"] or text in ORDINALS:
-        rank = float(found["digits"].replace(",", "")) if found["th"] else ORDINALS.index(text) + 1
+        rank = (
+            min(abs(float(found["digits"].replace(",", ""))), MAX_NUMBER) if found["th"] else ORDINALS.index(text) + 1
+        )
         return Word("first" if rank == 1 else "second", start, rank)
     if text == "one":
         return Word(text, start, 1)
     if found["digits"]:
-        value = float(text.replace(",", ""))
+        value = max(-MAX_NUMBER, min(float(text.replace(",", "")), MAX_NUMBER))
     elif found["spelt"]:
         value = 0
         for word in re.split("[ -]", text):

@@ -60,6 +60,7 @@ def serve(
 
     models, asking = ({name: given.pop(name) for name in names} for names in (MODELS, ASKING))
     library = Library(store or Path(click.get_app_dir("shipsight")), Jobs(queue), models, asking)
+    library.load_models()
     server = Server(library, host, port, token, allow_host, max_upload)
     for name in list_inputs(inputs) if inputs else ():
         library.add_named(Path(name), given | asdict(reading))

@@ -12,7 +12,10 @@ def summarise(ships: Ships, types: bool = True) -> list[str]:
 def _types(ships: Ships) -> list[str]:
     if "type" not in ships.details or not len(ships):
         return []
-    tallies = {"Types": Counter(filter(None, ships.type)), "No type given": Counter(filter(None, ships.cause))}
+    tallies = {
+        "Types": Counter(filter(None, ships.type)),
+        "No type given": Counter(filter(None, ships.cause[ships.type == ""])),
+    }
     return [f"{title}: {_tally(dict(counts.most_common()))}." for title, counts in tallies.items() if counts]
 
 

@@ -48,6 +48,11 @@ class Safe:
         with self._reading():
             return ElementTree.fromstring(self._zip.read(name) if self._zip else (self.path / name).read_bytes())
 
+    def checksum(self, name: str) -> int:
+        """The CRC-32, which a zip has ready."""
+        with self._reading():
+            return self._zip.getinfo(name).CRC if self._zip else zlib.crc32((self.path / name).read_bytes())
+
     def rasters(self, names: Sequence[str]) -> list[GdalRaster]:
         """A zip's images are unpacked to a temporary folder, since a deflated file can't be read by windows."""
         paths = [self.path / name for name in names]

@@ -66,7 +66,7 @@ def border(scene: Scene) -> Array:
         for start in range(0, min(length // 2, MAX_BORDER), PROBE):
             end, (x, y) = start + PROBE, (width // 2, height // 2)
             probe = Window(x, start, x + PROBE, end) if axis else Window(start, y, end, y + PROBE)
-            lit = scene.read(probe.padded(0, scene.extent)).any(axis=axis).any(axis=1)
+            lit = scene.read(probe.padded(0, scene.extent)).max(axis=axis).any(axis=1)
             if lit.any():
                 depth = start + int(lit.argmax())
                 break

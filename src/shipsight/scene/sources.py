@@ -48,10 +48,14 @@ def _is_product(path: Path) -> bool:
     return bool(PRODUCT_ZIP.fullmatch(path.name))
 
 
+def whole_product(path: Path) -> Path:
+    """A product's folder, where `path` is its metadata."""
+    return path.parent if path.name in (MANIFEST, "MTD_MSIL1C.xml", "MTD_MSIL2A.xml") and path.is_file() else path
+
+
 def open_raster(path: Path) -> Raster:
     """GDAL is imported only where it is needed: it takes longer to load than a photo takes to search."""
-    if path.name in (MANIFEST, "MTD_MSIL1C.xml", "MTD_MSIL2A.xml") and path.is_file():
-        path = path.parent
+    path = whole_product(path)
     head = b"" if path.is_dir() else _read_head(path)
     if path.is_dir() or head.startswith(b"PK"):
         from shipsight.scene.products import open_product

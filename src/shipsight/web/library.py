@@ -9,14 +9,21 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from shipsight.assistant.conversation import Assistant
 from shipsight.assistant.inventory import Inventory
 from shipsight.errors import SceneError
+from shipsight.maritime.places import in_pixels, read_area
 from shipsight.pipeline import detect
+from shipsight.pipeline.with_ais import AisMatcher
 from shipsight.scene import ReadOptions, open_scene
+from shipsight.scene.acquisition import parse_time
 from shipsight.scene.held import HeldScene
-from shipsight.scene.vrt import vrt_sources
+from shipsight.scene.sources import whole_product
+from shipsight.ships import Ships
 from shipsight.web.downloads import renamed
+from shipsight.web.fingerprint import fingerprint, of_files
 from shipsight.web.jobs import Job, Jobs
 from shipsight.web.reviews import FORMAT_VERSION, ReviewFile, Reviews
 from shipsight.web.tiles import Tiles
@@ -51,9 +58,17 @@ class Library:
         for settings in sorted(self.folder.glob(f"uploads/[!.]*/{SETTINGS}"), key=lambda path: path.stat().st_mtime):
             self._add_upload(settings.parent)
 
+    def load_models(self) -> None:
+        """So that a wrong folder or URL is reported now, and the first question is quick."""
+        inventory = self._inventory_of(detect(np.ones((64, 64), np.uint8), model=self.models["model"]), None)
+        self.assistant(inventory)
+        inventory.examiner.of_picture(np.ones((64, 64, 3), np.uint8))
+
     def add_named(self, path: Path, settings: dict[str, Any]) -> None:
         if not path.exists():
             raise SceneError(f"{path}: isn't there. Check the path.")
+        _check(settings)
+        path = whole_product(path.absolute())
         id = hashlib.sha256(repr((path.absolute(), path.stat().st_mtime_ns, settings)).encode()).hexdigest()[:20]
         self.entries[id] = Entry(id, path.absolute(), settings, None)
 
@@ -62,9 +77,12 @@ class Library:
         (uploads := self.folder / "uploads").mkdir(exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".", dir=uploads) as scratch:
             image = form.keep(draft := Path(scratch, "upload"))
+            _check(form.settings() | {"ais": kept_ais(draft)})
             with open_scene(image, ReadOptions(**form.reading())):  # what can't be read isn't kept
                 (draft / SETTINGS).write_text(json.dumps({"format_version": FORMAT_VERSION, "detect": form.settings()}))
-            id = hashlib.sha256(f"{image.name}{fingerprint(draft)}".encode()).hexdigest()[:20]
+            id = hashlib.sha256(
+                f"{image.name}{of_files(filter(Path.is_file, sorted(draft.rglob('*'))))}".encode()
+            ).hexdigest()[:20]
             with self._lock:
                 if not (uploads / id).exists():
                     draft.rename(uploads / id)
@@ -91,11 +109,16 @@ class Library:
         self, path: Path, settings: dict[str, Any], job: Job, share: float, held: HeldScene | None
     ) -> Inventory:
         ships = detect(path, model=self.models["model"], progress=lambda done: job.advance(share * done), **settings)
-        return Inventory(renamed(ships), held, self.models["classifier"], self.models["knowledge"])
+        return self._inventory_of(renamed(ships), held)
+
+    def _inventory_of(self, ships: Ships, held: HeldScene | None) -> Inventory:
+        return Inventory(ships, held, self.models["classifier"], self.models["knowledge"])
 
     def _analyse(self, entry: Entry, job: Job) -> None:
         inventory = self.inventory(entry.path, entry.settings, job, SEARCH_SHARE, entry.held)
-        entry.found = inventory, Reviews(self._reviews, fingerprint(entry.path), inventory)
+        aoi, georef = entry.settings.get("aoi"), inventory.scene.georef
+        area = in_pixels(read_area(aoi), georef) if aoi and georef else None
+        entry.found = inventory, Reviews(self._reviews, fingerprint(entry.path), inventory, area)
         inventory.typed(inventory.known, lambda done: job.advance(TYPES_SHARE * done))
         inventory.outlined(inventory.known, lambda done: job.advance(MASKS_SHARE * done))
 
@@ -105,11 +128,7 @@ class Library:
         return entry
 
 
-def fingerprint(path: Path) -> str:
-    """Of the content, so that a scene keeps its reviews when it is moved or renamed."""
-    files = [path, *sorted(vrt_sources(path) if path.suffix.lower() == ".vrt" else path.rglob("*"))]
-    digests = hashlib.sha256()
-    for file in filter(Path.is_file, files):
-        with file.open("rb") as content:
-            digests.update(hashlib.file_digest(content, "sha256").digest())
-    return digests.hexdigest()
+def _check(settings: dict[str, Any]) -> None:
+    if settings["time"]:
+        parse_time(settings["time"])
+    AisMatcher(settings["ais"], settings.get("ais_dates"))

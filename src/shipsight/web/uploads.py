@@ -52,7 +52,7 @@ def kept_ais(folder: Path) -> list[Path]:
 
 def file_name(upload: UploadFile) -> str:
     """The client's name for it, less its folders and whatever a file system or a pattern would act on."""
-    name = re.sub(r"[^\w.,+()' -]", "_", PureWindowsPath(upload.filename or "").name)
+    name = re.sub(r'[\x00-\x1f\x7f<>:"|?*\[\]{}%]', "_", PureWindowsPath(upload.filename or "").name)
     return name.encode()[-MAX_NAME_BYTES:].decode(errors="ignore").lstrip(". ") or "upload"
 
 
