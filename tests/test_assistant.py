@@ -35,7 +35,7 @@ def typed(tmp_path_factory):
     ("text", "numbers"),
     [
         ("over 1,500m or 2.5 km", [1500, 2.5]),
-        ("ships 3,5 and #12", [3, 5, 12]),
+        ("ships no.3,5 and #12", [3, 5, 12]),
         ("100-200 m at -33.7", [100, 200, -33.7]),
         ("two hundred and fifty, twenty-five, a dozen", [250, 25, 12]),
         ("the 2nd or third within half a km", [2, 3, 0.5]),
@@ -64,6 +64,11 @@ def test_follow_ups_refer_to_the_last_answer(typed):
     assert "it is an oil tanker" in (answer := assistant.ask("why not a frigate?").answer) and "not a frigate" in answer
     assert assistant.ask("how many ships are over 100 m?").number == (typed.length_m > 100).sum()
     assert assistant.ask("what about over 200 m?").number == (typed.length_m > 200).sum()
+    assert (
+        assistant.ask("how many ships are over 900 m?").number
+        == assistant.ask("how many of those are dark?").number
+        == 0
+    )
 
 
 @pytest.mark.parametrize("question", ["how many purple ships are there?", "list the tankers near the marina wall"])

@@ -47,7 +47,7 @@ def decline(call: calls.Decline, _chooser: Chooser) -> Result:
 
 def classify(call: calls.Classify, chooser: Chooser) -> Result:
     inventory, selection = chooser.inventory, call.ships
-    this_one = selection == Selection(among="previous") and not chooser.previous
+    this_one = selection == Selection(among="previous") and chooser.previous is None
     alone = not selection.ids and phrases.only_names(selection) and len(inventory.ships) <= 1
     if (this_one or alone) and not any(inventory.known.review):
         return _of_picture(call, chooser)

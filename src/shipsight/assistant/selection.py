@@ -50,8 +50,8 @@ class Chosen(NamedTuple):
 
 
 class Chooser:
-    def __init__(self, inventory: Inventory, previous: list[int]) -> None:
-        """`previous` are the ships that "it" and "those" mean."""
+    def __init__(self, inventory: Inventory, previous: list[int] | None) -> None:
+        """`previous` are the ships that "it" and "those" mean, or None before the first answer."""
         self.inventory, self.previous = inventory, previous
 
     def choose(self, wanted: Filter) -> Chosen:
@@ -98,8 +98,8 @@ class Chooser:
                 )
             return self.inventory.by_id([*dict.fromkeys(selection.ids)])
         if selection.among == "others":
-            return ships[~np.isin(ships.id, self.previous)]
-        if selection.among == "previous" and self.previous:
+            return ships[~np.isin(ships.id, self.previous or [])]
+        if selection.among == "previous" and self.previous is not None:
             earlier = self.inventory.by_id(self.previous)
             return earlier[earlier.review != "rejected"]
         selection.among = "scene"

@@ -56,10 +56,10 @@ class Toolbox:
 
     def __init__(self, inventory: Inventory) -> None:
         self.inventory = inventory
-        self.focus: list[int] = []
+        self.focus: list[int] | None = None
         """The ships that "it" and "those" mean."""
         self.last: calls.Tool | None = None
-        self._focus_then: list[int] = []
+        self._focus_then: list[int] | None = None
 
     def run(self, call: calls.Tool, again: bool = False) -> Reply:
         """A call that repeats the last with a change goes `again` to the ships that the last began from."""
@@ -71,7 +71,8 @@ class Toolbox:
         if isinstance(call, calls.OnShips):
             self.last, self._focus_then = call, focus
             of_picture = isinstance(call, calls.Classify) and call.ships == calls.Selection(among="previous")
-            if len(ships) and not of_picture:
+            found_none = number == 0 and call.ships.among == "scene" and not call.ships.ids
+            if (len(ships) or found_none) and not of_picture:
                 self.focus = ships.id.tolist()
         return Reply(text, ships, number, [call])
 

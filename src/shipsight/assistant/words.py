@@ -21,7 +21,8 @@ ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "
 _UNIT, _DIGIT = r"(?= (?:km|kilomet|mile|nautical|nm))", "|".join([*SMALL][1:10])
 _BELOW_100 = rf"(?:(?:{TENS.replace(' ', '|')})[ -](?:{_DIGIT})|{'|'.join(SMALL)})\b"
 LEXEME = re.compile(
-    r"(?P<digits>(?:(?<![\w.])-)?(?:\d{1,2}(?:,\d{3})+(?:\.\d+)?(?!\d)|\d*\.\d+|\d+))(?P<th>(?:st|nd|rd|th)\b)?"
+    r"(?P<digits>(?:(?<![\w.])-)?(?:\d{1,2}(?:,\d{3})+(?:\.\d+)?(?!\d)|\d+\.\d+|(?<![a-z])\.\d+|\d+))"
+    r"(?P<th>(?:st|nd|rd|th)\b)?"
     rf"|(?P<half>(?:half|(?:a )?quarter)(?: of)? a{_UNIT})|(?P<one>\ba{_UNIT})"
     rf"|\b(?P<spelt>(?:{_BELOW_100}|a) (?:{'|'.join(LARGE)})(?:(?: and)? {_BELOW_100})?|{_BELOW_100})"
     r"|[^\W\d_]+|\S"

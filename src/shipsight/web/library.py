@@ -69,8 +69,8 @@ class Library:
             raise SceneError(f"{path}: isn't there. Check the path.")
         _check(settings)
         path = whole_product(path.absolute())
-        id = hashlib.sha256(repr((path.absolute(), path.stat().st_mtime_ns, settings)).encode()).hexdigest()[:20]
-        self.entries[id] = Entry(id, path.absolute(), settings, None)
+        id = _id(path, path.stat().st_mtime_ns, settings)
+        self.entries[id] = Entry(id, path, settings, None)
 
     def upload(self, form: Search) -> Entry:
         """The same files with the same settings are the same entry."""
@@ -80,9 +80,7 @@ class Library:
             _check(form.settings() | {"ais": kept_ais(draft)})
             with open_scene(image, ReadOptions(**form.reading())):  # what can't be read isn't kept
                 (draft / SETTINGS).write_text(json.dumps({"format_version": FORMAT_VERSION, "detect": form.settings()}))
-            id = hashlib.sha256(
-                f"{image.name}{of_files(filter(Path.is_file, sorted(draft.rglob('*'))))}".encode()
-            ).hexdigest()[:20]
+            id = _id(image.name, of_files(filter(Path.is_file, sorted(draft.rglob("*")))))
             with self._lock:
                 if not (uploads / id).exists():
                     draft.rename(uploads / id)
@@ -126,6 +124,10 @@ class Library:
         settings = json.loads((folder / SETTINGS).read_bytes())["detect"] | {"ais": kept_ais(folder)}
         entry = self.entries[folder.name] = Entry(folder.name, next(folder.glob("image/[!.]*")), settings, folder)
         return entry
+
+
+def _id(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:20]
 
 
 def _check(settings: dict[str, Any]) -> None:
