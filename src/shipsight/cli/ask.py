@@ -43,6 +43,8 @@ def chat(image: str, as_json: bool, **given: Any) -> None:
     """Answer questions about an image, one to a line. A question can refer to the last answer."""
     assistant, typing = _open(image, **given), sys.stdin.isatty()
     tell(f"{counted(len(assistant.ships), 'ship')} in {image}. Ask about them, or type quit.")
+    if not typing:
+        sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace")  # type: ignore[union-attr]
     with suppress(ImportError):  # Windows has no line editor
         import readline  # noqa: F401
     with suppress(EOFError, KeyboardInterrupt):
