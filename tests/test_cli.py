@@ -100,3 +100,9 @@ def test_detect_opens_no_network_connection(scene_file, tmp_path):
     assert "AF_INET" not in calls
     assert "/torch/" not in calls
     assert not (tmp_path / "home").exists()  # where a library would queue events for later
+
+
+def test_onnx_runtime_is_silenced_before_any_module_can_import_it():
+    environment = {key: value for key, value in os.environ.items() if key != "ORT_DISABLE_TELEMETRY"}
+    code = "import os, sys, shipsight; print(os.environ['ORT_DISABLE_TELEMETRY'], 'onnxruntime' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], env=environment, text=True).split() == ["1", "False"]

@@ -1,5 +1,6 @@
 """Find ships in optical and SAR satellite images."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
     from shipsight.ships import Ships
     from shipsight.verdicts import Verdicts
     from shipsight.vlm.conversation import Conversation as Conversation
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, by whichever module first imports ONNX Runtime
 
 __all__ = ["Assistant", "PartialFailure", "Ships", "ShipsightError", "Verdicts", "classify", "detect"]
 

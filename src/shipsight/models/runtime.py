@@ -1,16 +1,13 @@
 """ONNX Runtime, silenced, with one thread to a call so that callers can run one call to a core."""
 
-import os
 import threading
 from functools import cached_property
 from pathlib import Path
 
+import onnxruntime
+
 from shipsight.errors import ModelError
 from shipsight.geometry import Array
-
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, at import
-
-import onnxruntime
 
 onnxruntime.disable_telemetry_events()
 

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import onnx
 
-import shipsight.models.runtime  # noqa: F401  (silences ONNX Runtime before anything else imports it)
 from shipsight.geometry import Array
 
 Batch = dict[str, Array]
