@@ -63,6 +63,12 @@ def envelope(points: Array) -> Array:
     return np.concatenate([points.min(axis=-2), points.max(axis=-2)], axis=-1)
 
 
+def area(points: Array) -> float:
+    """Of the polygon through (K, 2) points."""
+    x, y = points.T
+    return abs(float(x @ np.roll(y, 1) - y @ np.roll(x, 1))) / 2
+
+
 def smallest_rectangle(points: Array) -> Array:
     """The (4, 2) corners of the least-area rectangle around (K, 2) points."""
     rectangle = shapely.get_coordinates(shapely.oriented_envelope(shapely.multipoints(points)))

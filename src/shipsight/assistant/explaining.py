@@ -7,6 +7,7 @@ import shapely
 
 from shipsight.assistant import calls, phrases
 from shipsight.assistant.calls import Selection
+from shipsight.assistant.inventory import own_type
 from shipsight.assistant.listing import MAX_PICTURE, Result, each_line
 from shipsight.assistant.quantities import CannotTell, unit_for, values
 from shipsight.assistant.selection import Chooser
@@ -66,7 +67,7 @@ def classify(call: calls.Classify, chooser: Chooser) -> Result:
 
 
 def _is_retyped(ship: Ships) -> bool:
-    return bool(ship.type[0] != ("" if ship.cause[0] else ship.best_guess[0]))
+    return bool(ship.type[0] != own_type(ship))
 
 
 def _of_picture(call: calls.Classify, chooser: Chooser) -> Result:

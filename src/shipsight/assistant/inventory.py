@@ -119,6 +119,11 @@ class Inventory:
         self.known = replace(self.known, details=self.known.details | changed, **arrays)
 
 
+def own_type(ship: Ships) -> str:
+    """The type that the classifier gave one ship, whatever a review has put in its place."""
+    return "" if ship.cause[0] else ship.best_guess[0]
+
+
 def _chunks(ships: Ships, advance: Callable[[float], None]) -> Iterator[Ships]:
     downwards = np.argsort(ships.corners_xy[:, 0, 1], kind="stable")  # as a file is best read
     for at in range(0, len(ships), CHUNK):

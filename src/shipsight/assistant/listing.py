@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from shipsight import geometry
 from shipsight.assistant import calls, phrases
 from shipsight.assistant.calls import Filter, Selection, Unit
 from shipsight.assistant.phrases import LISTED, amount, counted
@@ -101,10 +102,8 @@ def locate(call: calls.Locate, chooser: Chooser) -> Result:
             return f"{SHAPES[call.shape]} [{', '.join(f'{one:.1f}' for one in numbers.ravel())}]"
         if not ship.outlined[0]:
             return "an empty mask"
-        x, y = ship.outline_xy[0].T
-        return (
-            f"a mask of {abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2:.0f} px around ({x.mean():.0f}, {y.mean():.0f})"
-        )
+        x, y = ship.outline_xy[0].mean(axis=0)
+        return f"a mask of {geometry.area(ship.outline_xy[0]):.0f} px around ({x:.0f}, {y:.0f})"
 
     return _each(chosen, shape)
 

@@ -79,8 +79,7 @@ class Chooser:
 
     def members(self, name: str) -> list[str]:
         """The types that a name stands for. "" is no type."""
-        knowledge, learnt = self.inventory.examiner.knowledge, self.inventory.examiner.classifier.card.classes
-        every = {*knowledge.types, *learnt}
+        knowledge, every = self.inventory.examiner.knowledge, self.inventory.examiner.types
         if name in ("military", "civilian"):
             return [one for one in every if knowledge.of_type(one).family == name]
         groups = {"cargo": [*CARGO], "classified": [*every], "untyped": [""]}

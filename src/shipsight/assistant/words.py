@@ -88,7 +88,7 @@ class Spelling(Struct, dict=True):
         tokens, firsts = [self.numbers["[CLS]"]], []
         for word in words:
             firsts.append(len(tokens))
-            tokens += self._cut(self.mend(word.text))
+            tokens += self._cut(word.text)
         return [*tokens, self.numbers["[SEP]"]], firsts
 
     def mend(self, text: str) -> str:

@@ -30,6 +30,11 @@ class Examiner:
     def __init__(self, model: Path, knowledge: Path | None) -> None:
         self.classifier, self.knowledge = Classifier(model), load_knowledge(knowledge)
 
+    @property
+    def types(self) -> set[str]:
+        """All that the classifier or the knowledge base has a name for."""
+        return {*self.knowledge.types, *self.classifier.card.classes}
+
     def look(self, pixels: Array, zoom: float = 1) -> tuple[Sight, Conditions]:
         """At a picture that one ship may fill. `zoom` is how far `pixels` have been shrunk from the image's own."""
         pyramid = Pyramid(pixels)

@@ -20,9 +20,8 @@ def write(ships: Ships, draft: Path) -> None:
 
 
 def _collection(layer: Layer) -> dict[str, Any]:
-    shapes = json.loads(f"[{','.join(shape or 'null' for shape in shapely.to_geojson(layer.shapes))}]")
     features = [
-        {"type": "Feature", "geometry": shape, "properties": record}
-        for record, shape in zip(layer.records, shapes, strict=True)
+        {"type": "Feature", "geometry": shape and json.loads(shape), "properties": record}
+        for record, shape in zip(layer.records, shapely.to_geojson(layer.shapes), strict=True)
     ]
     return {"type": "FeatureCollection", "features": features}

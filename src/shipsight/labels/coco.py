@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from shipsight import geometry
 from shipsight.labels import rle
 from shipsight.labels.dataset import Label, LabelledImage, class_names
 from shipsight.labels.locate import ImageFinder
@@ -77,10 +78,10 @@ def write(images: list[LabelledImage], draft: Path, home: Path, masks: bool = Fa
 
 
 def _annotation(label: Label, mask_size: tuple[int, int] | None) -> dict[str, Any]:
-    hbb, (x, y) = label.hbb, label.points.T
+    hbb = label.hbb
     entry: dict[str, Any] = {
         "bbox": np.round([*hbb[:2], *(hbb[2:] - hbb[:2])], 3).tolist(),
-        "area": round(abs(float(x @ np.roll(y, 1) - y @ np.roll(x, 1))) / 2, 3),
+        "area": round(geometry.area(label.points), 3),
         "iscrowd": 0,
         "segmentation": [],
     }

@@ -74,9 +74,14 @@ def border(scene: Scene) -> Array:
     return np.array(depths)
 
 
+def halvings(scene: Scene, max_side: int) -> int:
+    """How often the scene must be halved to fit."""
+    return max(0, math.ceil(math.log2(max(scene.extent) / max_side)))
+
+
 def overview(scene: Scene, max_side: int) -> tuple[Array, float]:
     """The whole scene as RGB, halved until it fits, and the zoom that this comes to."""
-    level = max(0, math.ceil(math.log2(max(scene.extent) / max_side)))
+    level = halvings(scene, max_side)
     canvas = np.zeros((*scene.extent.shrunk(level)[:1:-1], 3), np.uint8)
     for window in grid(scene.extent, PIECE, 2**level):
         canvas[window.shrunk(level).slices()] = as_rgb(Pyramid(scene.read(window))[level])

@@ -12,7 +12,7 @@ import numpy as np
 import shapely
 
 from shipsight import geometry
-from shipsight.assistant.inventory import Inventory
+from shipsight.assistant.inventory import Inventory, own_type
 from shipsight.errors import ServerError
 from shipsight.geometry import Array
 
@@ -99,4 +99,4 @@ class Reviews:
         self._inventory.amend(one.id, review="added" if ship in self._drawn and review != "rejected" else review)
         if type or one.reason[0]:
             one = self._inventory.typed(one)
-            self._inventory.amend(one.id, type=type or ("" if one.cause[0] else one.best_guess[0]))
+            self._inventory.amend(one.id, type=type or own_type(one))

@@ -221,8 +221,7 @@ def _full(inventory: Inventory, ship: int) -> dict[str, Any]:
 
 
 def _types(inventory: Inventory) -> list[str]:
-    examiner = inventory.examiner
-    return sorted({*examiner.knowledge.types, *examiner.classifier.card.classes} - {NON_SHIP})
+    return sorted(inventory.examiner.types - {NON_SHIP})
 
 
 def _send(write: Callable[[Path], Path]) -> Response:

@@ -1,13 +1,12 @@
 """A scene as square tiles. Each level is half the size of the one before, and level 0 is the scene's own."""
 
-import math
 import threading
 from functools import lru_cache
 
 from shipsight.geometry import Array
 from shipsight.scene.held import MAX_OPEN, HeldScene
 from shipsight.scene.pyramid import Pyramid, as_rgb
-from shipsight.scene.scaled import overview
+from shipsight.scene.scaled import halvings, overview
 from shipsight.scene.windows import Window
 
 TILE = 512
@@ -21,9 +20,9 @@ class Tiles:
     def read(self, level: int, column: int, row: int) -> Array | None:
         scene, span = self._held.scene, TILE << level
         window = Window(column * span, row * span, (column + 1) * span, (row + 1) * span).padded(0, scene.extent)
-        if window.left >= scene.extent.width or window.top >= scene.extent.height or min(window[2:]) <= 0:
+        if window.left >= scene.extent.width or window.top >= scene.extent.height:
             return None
-        first = max(0, math.ceil(math.log2(max(scene.extent) / IN_MEMORY)))
+        first = halvings(scene, IN_MEMORY)
         if level < first:
             return as_rgb(Pyramid(scene.read(window))[level])
         with self._building:

@@ -79,7 +79,8 @@ class Task:
         ]
 
     def _encode(self, example: Example) -> Encoded:
-        tokens, firsts = self._spelling.encode(example.words)
+        words = [word._replace(text=self._spelling.mend(word.text)) for word in example.words]
+        tokens, firsts = self._spelling.encode(words)
         tags = np.full((len(tokens), len(WORD_HEADS)), IGNORED)
         for first, given in zip(firsts, example.tags, strict=True):
             known = {"role": ""} | ({"unit": ""} if given and "kind" not in given else {}) | given
