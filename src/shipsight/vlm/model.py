@@ -10,6 +10,7 @@ from safetensors.torch import load_file, save
 
 from shipsight.errors import ModelError
 from shipsight.geometry import Array
+from shipsight.models.devices import default_device
 from shipsight.models.folder import read_card
 from shipsight.models.vlm_card import VlmCard
 from shipsight.vlm.adapters import merge_adapters
@@ -18,7 +19,6 @@ from shipsight.vlm.encoders import Backbone, Features, load_encoders
 from shipsight.vlm.generation import Session
 from shipsight.vlm.network import Network, load_network
 from shipsight.vlm.packing import pack_layers
-from shipsight.vlm.pretrained import default_device
 from shipsight.vlm.projector import Visual
 
 ADAPTER, DRAFTS = "adapter.safetensors", "drafts"

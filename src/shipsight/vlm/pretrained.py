@@ -11,22 +11,13 @@ import transformers
 from huggingface_hub import try_to_load_from_cache
 
 from shipsight.errors import ModelError
+from shipsight.models.devices import fastest_dtype
 
 FOLDER_VARIABLE = "SHIPSIGHT_BASE_MODELS"
 
 log = logging.getLogger(__name__)
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
-
-
-def default_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-
-
-def fastest_dtype(device: torch.device) -> torch.dtype:
-    """A processor without bfloat16 emulates it, far more slowly than it runs float32."""
-    native = torch.cuda.is_bf16_supported() if device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
-    return torch.bfloat16 if native else torch.float32
 
 
 def is_here(name: str) -> bool:

@@ -12,7 +12,8 @@ from transformers import SamModel, image_utils
 
 from shipsight.detection.outlines import Crop
 from shipsight.geometry import Array
-from shipsight.vlm.pretrained import default_device, frozen
+from shipsight.models.devices import default_device
+from shipsight.vlm.pretrained import frozen
 
 ACROSS, MARGIN, MARGIN_PIXELS = 5, 1.3, 8
 LOGIT_STRIDE = 4

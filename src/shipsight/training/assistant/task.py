@@ -12,8 +12,8 @@ from torch.nn.utils.rnn import pad_sequence
 from shipsight.assistant.frames import WORD_HEADS
 from shipsight.assistant.reader import columns, pooled
 from shipsight.assistant.words import Spelling
+from shipsight.models.devices import mixed_precision
 from shipsight.training.assistant.examples import Example
-from shipsight.vlm.pretrained import fastest_dtype
 
 BATCH_TOKENS, IGNORED = 512, -100
 HEAD_GAIN = 8  # the heads start from nothing, and so must learn faster than the encoder
@@ -71,7 +71,7 @@ class Task:
         """For each head, its (B, places, labels) logits and (B, places) targets."""
         tokens, tags, slots = (pad_sequence([*part], True, IGNORED).to(device) for part in zip(*batch, strict=True))
         present = tokens != IGNORED
-        with torch.autocast(device.type, torch.bfloat16, fastest_dtype(device) == torch.bfloat16):
+        with mixed_precision(device):
             each = network(tokens.clamp(min=0), present).float()
         whole = pooled(each.masked_fill(~present[..., None], -1e4), torch)[:, None]
         return [(each[..., self._columns[head]], tags[..., at]) for at, head in enumerate(WORD_HEADS)] + [

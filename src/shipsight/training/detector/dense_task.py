@@ -12,6 +12,7 @@ from torch.nn import functional
 from shipsight import geometry
 from shipsight.detection.proposals import CELL, MAX_LENGTH, decode_cells, read_proposals
 from shipsight.geometry import Array
+from shipsight.models.devices import mixed_precision
 from shipsight.scene.pyramid import as_rgb
 from shipsight.training.detector.bank import Bank, Proposal
 from shipsight.training.detector.losses import BOX_WEIGHTS, gaussian_distance
@@ -131,7 +132,8 @@ class DenseTask:
             cells.append(np.column_stack([np.full(len(rows), number), rows, columns]))
             truths.append(np.column_stack([obb[ships], share * calm]))
 
-        maps = network(torch.as_tensor(np.stack(pixels), device=device))
+        with mixed_precision(device):
+            maps = network(torch.as_tensor(np.stack(pixels), device=device)).float()
         self._bank_proposals(crops, maps.detach().contiguous().cpu().numpy())
         outputs = functional.pixel_shuffle(maps, 2)  # (B, 6, H/4, W/4)
         wanted, emphasis, truth = (

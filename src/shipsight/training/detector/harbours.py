@@ -51,7 +51,7 @@ class Harbour:
         alike = np.abs(smooth - colour).max(axis=2) < 10 + colour.mean() * (0.5 if self.sar else 0.12)
         return cv2.morphologyEx(alike.astype(np.uint8), cv2.MORPH_OPEN, np.ones((9, 9)))
 
-    def add(self, cutout: Cutout, obb: Array) -> bool:
+    def add(self, cutout: Cutout, obb: Array, min_afloat: float = 0.8) -> bool:
         """Paste a ship at `obb` if it would float clear of the others."""
         side = self.rng.choice([-1, 1])
         outline = obb[:2] + geometry.rotate(cutout.outline * obb[2:4] * [1, side], obb[4])
@@ -63,7 +63,7 @@ class Harbour:
         cv2.fillPoly(fine, [((outline - low) * 4 - 0.5).round().astype(np.int32)], 255)
         alpha: Array = cv2.resize(fine, (width, height), interpolation=cv2.INTER_AREA) / np.float32(255)
         hull = alpha > 0.5
-        if not hull.any() or self.taken[region][hull].mean() > 0.08 or self.water[region][hull].mean() < 0.8:
+        if not hull.any() or self.taken[region][hull].mean() > 0.08 or self.water[region][hull].mean() < min_afloat:
             return False
         ship = self._render(cutout, obb, side, low, high)
         alpha = cv2.GaussianBlur(alpha, (3, 3), 0.5)[..., None]
@@ -82,7 +82,7 @@ class Harbour:
         frame = (*centre, width / scale, side * height / scale, cutout.obb[4] - side * obb[4])
         return cutout.sample.pyramid.view(frame, (width, height)) * self.rng.uniform(0.85, 1.15)
 
-    def _sized(self, fleet: list[Cutout], length: float) -> tuple[Cutout, float, float]:
+    def sized(self, fleet: list[Cutout], length: float) -> tuple[Cutout, float, float]:
         cutout = fleet[self.rng.integers(len(fleet))]
         length = min(length * self.rng.uniform(0.8, 1.2), 1.5 * cutout.obb[2])
         return cutout, length, length * cutout.obb[3] / cutout.obb[2]
@@ -105,7 +105,7 @@ class Harbour:
             for side in (-1, 1):
                 along, count = -reach, 0
                 while along < reach:
-                    cutout, long, wide = self._sized(fleet, length)
+                    cutout, long, wide = self.sized(fleet, length)
                     turn = rng.choice([-1, 1]) * np.pi / 2 + slant + rng.normal(0, 0.03)
                     if rng.random() > vacancy:
                         berths.append(
@@ -134,7 +134,7 @@ class Harbour:
         slope_y, slope_x = np.gradient(cv2.GaussianBlur(offshore, (0, 0), 4))
         wanted = len(self.obb) + rng.integers(4, 14)
         for _ in range(40):
-            cutout, long, wide = self._sized(fleet, np.clip(self.typical_length * rng.lognormal(0, 0.4), 14, 130))
+            cutout, long, wide = self.sized(fleet, np.clip(self.typical_length * rng.lognormal(0, 0.4), 14, 130))
             spots = np.argwhere(np.abs(offshore - wide / 2 + 1.5) < 1)
             ashore = len(spots) and rng.random() < 0.93
             y, x = spots[rng.integers(len(spots))] if ashore else rng.integers(self.size[::-1])
@@ -144,7 +144,7 @@ class Harbour:
                 if rng.random() > 0.4:
                     break
                 beam = wide
-                cutout, long, wide = self._sized(fleet, long)
+                cutout, long, wide = self.sized(fleet, long)
                 step = np.array([(beam + wide) / 2 * rng.uniform(0.95, 1.15), rng.normal(0, 0.08 * long)])
                 centre = centre + geometry.rotate(step, seaward)
             if len(self.obb) >= wanted:

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-BOX_WEIGHTS = (1.0, 1.0, 0.5, 0.3)  # by `Trust`
+BOX_WEIGHTS = (1.0, 1.0, 0.5, 0.1)  # by `Trust`
 
 
 def gaussian_distance(found: Tensor, truth: Tensor) -> Tensor:

@@ -11,6 +11,7 @@ from torch.nn import functional
 from shipsight import geometry
 from shipsight.detection import crops
 from shipsight.geometry import Array
+from shipsight.models.devices import mixed_precision
 from shipsight.training.detector.bank import Bank, Proposal
 from shipsight.training.detector.losses import BOX_WEIGHTS, gaussian_distance
 from shipsight.training.detector.photometry import restyle
@@ -100,7 +101,9 @@ class RefinerTask:
         proposals = [self.choose_proposal() for _ in range(BATCH)]
         examples = [self.example(proposal) for proposal in proposals]
         local, truth, trust, directions, reach = map(np.array, zip(*(one[1:] for one in examples), strict=True))
-        raw = network(**{name: torch.as_tensor(x, device=device) for name, x in refiner_inputs(examples).items()})
+        inputs = {name: torch.as_tensor(x, device=device) for name, x in refiner_inputs(examples).items()}
+        with mixed_precision(device):
+            raw = network(**inputs).float()
         logit, found, taper = crops.decode_refinement(tensor(local), raw, torch)
 
         true_corners = geometry.obb_to_corners(truth)
@@ -109,7 +112,9 @@ class RefinerTask:
         # The score is the chance that the corrected box is a hit, softened around IoU 0.5.
         wanted = np.clip((after + IOU_ALLOWANCE[trust] - 0.3) / 0.35, 0, 1)
         judging = functional.binary_cross_entropy_with_logits(logit, tensor(wanted))
-        for index in np.flatnonzero(np.abs(logit.detach().sigmoid().cpu().numpy() - wanted) > 0.45):
+        misjudged = np.abs(logit.detach().sigmoid().cpu().numpy() - wanted) > 0.45
+        misplaced = (before > 0.25) & (after + IOU_ALLOWANCE[trust] < 0.5)
+        for index in np.flatnonzero(misjudged | misplaced):
             if self.rng.random() < 0.7:  # wrong labels must fade from the bank
                 self.mistakes.add(proposals[index])
 

@@ -20,11 +20,13 @@ from shipsight.training.detector.recipe import DataSet
 from shipsight.training.detector.samples import Sampler, Source
 from shipsight.training.detector.sidelobes import compose_sidelobes
 from shipsight.training.detector.validation import HeldOut, validate
+from shipsight.training.detector.wakes import compose_traffic
 from shipsight.training.settings import Settings, choose_device, claim_folder
 
 log = logging.getLogger(__name__)
 
 HARBOUR_SHARE, MAX_HARBOURS = 0.14, 1200
+TRAFFIC_SHARE, MAX_TRAFFIC = 0.09, 1500
 SIDELOBE_SHARE, MAX_SIDELOBES = 0.025, 300
 
 
@@ -64,7 +66,7 @@ def _load(sets: list[DataSet], settings: Settings, options: ReadOptions) -> tupl
     for one in sets:
         images = keep_ships(read_labels(one.labels, one.images), one.classes, one.labels)
         require_images(images)
-        training, held = corpus.split(images, settings.validation_share)
+        training, held = corpus.split(images, settings.validation_share * one.validate)
         log.info("%s: %d images to train on, %d to validate on", one.labels, len(training), len(held))
         samples = [sample for image in training for sample in corpus.load_samples(image, one.boxes, options)]
         if samples:
@@ -78,6 +80,7 @@ def _load(sets: list[DataSet], settings: Settings, options: ReadOptions) -> tupl
     total = sum(source.weight for source in sources)
     composites = [
         Source(compose_harbours(samples, min(len(samples), MAX_HARBOURS), rng), HARBOUR_SHARE * total, 0.15),
+        Source(compose_traffic(samples, min(len(samples), MAX_TRAFFIC), rng), TRAFFIC_SHARE * total),
         Source(compose_sidelobes(samples, MAX_SIDELOBES, rng), SIDELOBE_SHARE * total, 0.3),
     ]
     sources += [source for source in composites if source.samples]
