@@ -23,7 +23,8 @@ from shipsight.training.detector.loop import fit
 from shipsight.training.detector.losses import gaussian_distance
 from shipsight.training.detector.networks import new_networks
 from shipsight.training.detector.orient import orient_tight
-from shipsight.training.detector.samples import Sampler, Source
+from shipsight.training.detector.samples import Sample, Sampler, Source, Trust
+from shipsight.training.detector.wakes import compose_traffic
 
 
 @pytest.fixture(scope="module")
@@ -72,6 +73,22 @@ def test_composite_harbours_label_what_they_paste(sample):
     for harbour in harbours:
         for obb in harbour.obb[len(sample.obb) :]:
             assert harbour.pyramid.view(obb * [1, 1, 0.7, 0.4, 1], (8, 2)).mean() > 150
+
+
+def test_composite_traffic_labels_hulls_and_not_their_wakes():
+    pixels, obb = np.full((400, 400, 3), (20, 50, 60), np.uint8), np.array([[200, 200, 120, 30, 0.4]])
+    outline = geometry.hull_outline(obb)[0]
+    cv2.fillPoly(pixels, [outline.round().astype(np.int32)], (220, 20, 20))
+    made = compose_traffic(
+        [Sample(pixels, False, obb, np.array([Trust.OUTLINE]), [outline])], 6, np.random.default_rng(0)
+    )
+    assert len(made) == 6
+    for one in made:
+        assert len(one.obb) > 1
+        assert (one.pixels[..., 1] > 80).any()  # foam
+        for hull in one.obb[one.obb[:, 2] > 12]:
+            red, green, _ = one.pyramid.view(hull * [1, 1, 0.6, 0.3, 1], (8, 2)).mean(axis=(0, 1))
+            assert red > 2 * green
 
 
 def test_the_shipped_onnx_files_match_the_shipped_weights(grey):

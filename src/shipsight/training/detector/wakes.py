@@ -54,7 +54,7 @@ def _add_under_way(harbour: Harbour, cutout: Cutout, long: float, wide: float) -
     obb = np.array([*rng.uniform(0.1, 0.9, 2) * harbour.size, long, wide, rng.uniform(0, 2 * np.pi)])
     free, before = harbour.water > harbour.taken, harbour.pixels.copy()
     rows, columns = np.indices(free.shape, np.float32) + np.float32(0.5)
-    cos, sin = np.float32([np.cos(obb[4]), np.sin(obb[4])])
+    cos, sin = np.array([np.cos(obb[4]), np.sin(obb[4])], np.float32)
     dx, dy = columns - np.float32(obb[0]), rows - np.float32(obb[1])
     astern = np.maximum(0.45 - (dx * cos + dy * sin) / np.float32(long), 0)  # in lengths, from the bow
     abeam = np.abs((dy * cos - dx * sin) / np.float32(wide) - rng.normal(0, 0.03) * np.maximum(astern - 1, 0) ** 2)
