@@ -8,6 +8,7 @@ Pixel coordinates are continuous, x to the right and y down, with (0, 0) at the 
 - `taper`, (N, 4): how a hull rounds off each corner of its OBB. 1 is square, 2 is an ellipse.
 """
 
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -65,8 +66,8 @@ def envelope(points: Array) -> Array:
 
 def area(points: Array) -> float:
     """Of the polygon through (K, 2) points."""
-    x, y = points.T
-    return abs(float(x @ np.roll(y, 1) - y @ np.roll(x, 1))) / 2
+    ring = points.tolist()
+    return float(abs(sum(x0 * y1 - x1 * y0 for (x0, y0), (x1, y1) in pairwise([*ring, ring[0]])))) / 2
 
 
 def smallest_rectangle(points: Array) -> Array:

@@ -14,8 +14,9 @@ def as_labels(ships: Ships, outlines: bool = False) -> list[LabelledImage]:
 
 def _labels(ships: Ships, outlines: bool) -> list[Label]:
     labels, shapes = [], ships.shapes_xy if outlines else ships.corners_xy
+    further = [column for column in ships.columns if column not in CARRIED_ELSEWHERE]
     for record, points, hbb in zip(ships.records(), shapes, ships.hbb_xyxy, strict=True):
-        extra = {key: value for key, value in record.items() if key not in CARRIED_ELSEWHERE and value is not None}
+        extra = {column: record[column] for column in further if record[column] is not None}
         labels.append(
             Label(
                 points, "obb" if len(points) == 4 else "outline", score=record["score"], tight_hbb=hbb, attributes=extra

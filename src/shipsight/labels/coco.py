@@ -78,9 +78,9 @@ def write(images: list[LabelledImage], draft: Path, home: Path, masks: bool = Fa
 
 
 def _annotation(label: Label, mask_size: tuple[int, int] | None) -> dict[str, Any]:
-    hbb = label.hbb
+    left, top, right, bottom = label.hbb.tolist()
     entry: dict[str, Any] = {
-        "bbox": np.round([*hbb[:2], *(hbb[2:] - hbb[:2])], 3).tolist(),
+        "bbox": [round(value, 3) for value in (left, top, right - left, bottom - top)],
         "area": round(geometry.area(label.points), 3),
         "iscrowd": 0,
         "segmentation": [],

@@ -38,7 +38,9 @@ class Label:
 
     @classmethod
     def of_box(cls, hbb: Iterable[float], name: str, difficult: bool = False, score: float | None = None) -> "Label":
-        return cls(geometry.hbb_to_corners(np.array([list(hbb)], float))[0], "box", name, difficult, score)
+        left, top, right, bottom = hbb
+        corners = np.array([(left, top), (right, top), (right, bottom), (left, bottom)], float)
+        return cls(corners, "box", name, difficult, score)
 
     @classmethod
     def of_polygon(cls, points: Array, name: str, score: float | None = None) -> "Label":

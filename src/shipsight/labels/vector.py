@@ -43,7 +43,8 @@ def read(path: Path, finder: ImageFinder) -> list[LabelledImage]:
         pixels = georef.to_pixels(on_map[unclosed], crs or georef.mapping.crs)
         pieces = np.split(pixels, np.searchsorted(owners[part[unclosed]], np.arange(1, len(kept))))
         for row, points, count in zip(kept, pieces, np.bincount(owners), strict=False):
-            if (points.max(axis=0) > 0).all() and (points.min(axis=0) < size).all():
+            x, y = points.T.tolist()
+            if max(x) > 0 and max(y) > 0 and min(x) < size[0] and min(y) < size[1]:
                 labels.append(_label(points if count == 1 else convex_outline(points), rows[row]))
     if shapes and not labels:
         raise LabelError(f"{path}: none of its outlines lies on {raster}. Check the raster and the layer's CRS.")

@@ -1,6 +1,7 @@
 """YOLO text files: a class number, then a centre box, four corners or a polygon, all in 0-1."""
 
 from collections.abc import Sequence
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -48,10 +49,12 @@ def _label(words: list[str], size: tuple[int, int], names: dict[int, str]) -> La
         raise ValueError("the line is too short, or has no class")
     if not -1 < min(values) <= max(values) < 2:
         raise ValueError("the coordinates aren't shares of the image")
-    name, points = names.get(int(number), str(int(number))), np.reshape(values, (-1, 2)) * size
-    if len(points) == 2:
-        return Label.of_box([*(points[0] - points[1] / 2), *(points[0] + points[1] / 2)], name, score=score)
-    return Label.of_polygon(points, name, score)
+    name = names.get(int(number), str(int(number)))
+    pixels = [value * side for value, side in zip(values, cycle(size))]
+    if len(pixels) == 4:
+        x, y, width, height = pixels
+        return Label.of_box([x - width / 2, y - height / 2, x + width / 2, y + height / 2], name, score=score)
+    return Label.of_polygon(np.array(pixels).reshape(-1, 2), name, score)
 
 
 def write(images: list[LabelledImage], draft: Path, kind: Kind) -> None:
@@ -65,8 +68,9 @@ def write(images: list[LabelledImage], draft: Path, kind: Kind) -> None:
 
 
 def _line(label: Label, names: Sequence[str], size: tuple[int, int], kind: Kind) -> str:
-    shape = {"box": label.hbb.reshape(2, 2), "obb": label.corners, "outline": label.points}[kind]
-    points = np.clip(shape / size, 0, 1)
+    shape = label.hbb if kind == "box" else label.corners if kind == "obb" else label.points
+    shares = [min(max(value / side, 0), 1) for value, side in zip(shape.ravel().tolist(), cycle(size))]
     if kind == "box":
-        points = np.array([points.mean(axis=0), points[1] - points[0]])
-    return f"{names.index(label.name)} {' '.join(f'{value:.7f}' for value in points.ravel().tolist())}\n"
+        left, top, right, bottom = shares
+        shares = [(left + right) / 2, (top + bottom) / 2, right - left, bottom - top]
+    return f"{names.index(label.name)} {' '.join(f'{value:.7f}' for value in shares)}\n"
