@@ -3,6 +3,7 @@
 import gc
 import logging
 import os
+import signal
 import sys
 
 import click
@@ -38,6 +39,7 @@ for command in (evaluate_answers.caption, evaluate_answers.vqa):
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin on the detector's cores
     gc.set_threshold(100_000)  # imports make many objects and no garbage
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that temporary files are removed
     log = logging.getLogger("shipsight")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)

@@ -48,9 +48,11 @@ class Server:
 
     def run(self) -> None:
         config = uvicorn.Config(self._app, log_level="warning", lifespan="off", ws="none", timeout_graceful_shutdown=2)
-        with suppress(KeyboardInterrupt):
-            uvicorn.Server(config).run([self._socket])
-        self._jobs.stop()
+        try:
+            with suppress(KeyboardInterrupt):
+                uvicorn.Server(config).run([self._socket])
+        finally:
+            self._jobs.stop()
 
 
 def _app(library: Library, max_upload_mb: int) -> FastAPI:
