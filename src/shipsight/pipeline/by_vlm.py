@@ -5,18 +5,17 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
-import shapely
 
 from shipsight import geometry
 from shipsight.classification import judge
 from shipsight.classification.framing import CHIP_SIDE
-from shipsight.detection.hulls import Hulls
+from shipsight.detection.hulls import Hulls, merge
 from shipsight.detection.search import Found
 from shipsight.errors import SceneError
 from shipsight.geometry import Array
-from shipsight.pipeline.scale import could_be_ships
+from shipsight.pipeline.scale import Limits
 from shipsight.scene import ReadOptions, Scene, open_scene
-from shipsight.scene.scaled import Scaled, overview
+from shipsight.scene.scaled import overview
 from shipsight.ships import source_of
 from shipsight.verdicts import Cause, Verdict
 from shipsight.vlm.detection import find_boxes
@@ -43,36 +42,26 @@ class VlmSearch:
         self.min_score = self._vlm.card.min_score
         self._turn = threading.Lock()  # one scene keeps every core busy
 
-    def __call__(
-        self,
-        scene: Scene,
-        view: Scaled,
-        min_score: float,
-        advance: Callable[[float], None],
-        area: shapely.Geometry | None,
-    ) -> Found:
-        """As `search` gives them, in the pixels of `view`."""
-        impossible = 0
+    def __call__(self, scene: Scene, limits: Limits, min_score: float, advance: Callable[[float], None]) -> Found:
+        """As `search` gives them, in the pixels of the view."""
+        view, impossible = limits.view, 0
 
-        def in_view(points: Array) -> Array:
-            return points * view.zoom + view.margin
+        def hulls_of(corners: Array, score: Array) -> Hulls:
+            return Hulls(geometry.corners_to_obb(corners * view.zoom + view.margin), np.ones((len(score), 4)), score)
 
         def possible(corners: Array) -> Array:
             nonlocal impossible
-            obb = geometry.corners_to_obb(in_view(corners))
-            kept = could_be_ships(obb, scene.georef, view) if scene.georef else np.ones(len(obb), bool)
-            impossible = int((~kept).sum())
+            hulls = hulls_of(corners, np.ones(len(corners)))
+            kept = limits.allows(hulls.obb)
+            impossible = len(merge(hulls[~kept]).score)
             return kept
 
-        def wanted(corners: Array) -> bool:
-            return area is None or area.intersects(shapely.box(*corners.ravel()))
-
         with self._turn:
-            boxes = find_boxes(self._vlm, scene, view.zoom, advance, wanted, possible)
+            boxes = find_boxes(self._vlm, scene, view.zoom, advance, limits.wants, possible)
             score = self._scorer(scene, boxes.hbb)
         kept = np.argsort(-score, kind="stable")[: (score >= min_score).sum()]
-        hulls = Hulls(geometry.corners_to_obb(in_view(boxes.corners)), np.ones((len(score), 4)), score)
-        return Found(hulls[kept], impossible, overview(scene, OVERVIEW_SIDE)[0], boxes.hbb[kept])
+        hulls = hulls_of(boxes.corners, score)[kept]
+        return Found(hulls, impossible, overview(scene, OVERVIEW_SIDE)[0], boxes.hbb[kept])
 
 
 def classify_by_dialogue(

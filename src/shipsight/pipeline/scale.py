@@ -1,6 +1,9 @@
 """The scale at which a scene is searched, and the sizes that a ship can have."""
 
+from typing import NamedTuple
+
 import numpy as np
+import shapely
 
 from shipsight.detection.proposals import ALIGN
 from shipsight.detection.search import OVERVIEW_LEVEL
@@ -35,9 +38,22 @@ def _choose_zoom(georef: Georef | None) -> Array:
     return pixel / (FINEST_M if target < FINEST_M / 1.5 else target)
 
 
-def could_be_ships(obb: Array, georef: Georef, view: Scaled) -> Array:
-    """For hulls in the view's pixels."""
-    pixel_m = np.sqrt(georef.pixel_m2(view.to_scene(obb[:, :2])) / view.zoom.prod())
-    length, width = obb[:, 2:4].max(axis=1) * pixel_m, obb[:, 2:4].min(axis=1) * pixel_m
-    blur = BLUR_PIXELS * georef.pixel_m.max()
-    return (length >= MIN_LENGTH_M) & (length <= MAX_LENGTH_M + blur) & (width <= MAX_WIDTH_M + blur)
+class Limits(NamedTuple):
+    """Where in a view to search, and which of the hulls found there could be ships. Every engine keeps to these."""
+
+    view: Scaled
+    georef: Georef | None
+    area: shapely.Geometry | None
+
+    def wants(self, span_xy: Array) -> bool:
+        """For two opposite corners, in the scene's pixels."""
+        return self.area is None or bool(self.area.intersects(shapely.box(*span_xy.ravel())))
+
+    def allows(self, obb: Array) -> Array:
+        """For hulls in the view's pixels."""
+        if self.georef is None:
+            return np.ones(len(obb), bool)
+        pixel_m = np.sqrt(self.georef.pixel_m2(self.view.to_scene(obb[:, :2])) / self.view.zoom.prod())
+        length, width = obb[:, 2:4].max(axis=1) * pixel_m, obb[:, 2:4].min(axis=1) * pixel_m
+        blur = BLUR_PIXELS * self.georef.pixel_m.max()
+        return (length >= MIN_LENGTH_M) & (length <= MAX_LENGTH_M + blur) & (width <= MAX_WIDTH_M + blur)

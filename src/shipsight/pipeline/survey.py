@@ -24,10 +24,9 @@ from shipsight.maritime.places import in_pixels
 from shipsight.maritime.structures import Structures
 from shipsight.models.folder import SHIPPED_DETECTOR
 from shipsight.pipeline.measure import measure
-from shipsight.pipeline.scale import choose_view, could_be_ships
+from shipsight.pipeline.scale import Limits, choose_view
 from shipsight.scene import ReadOptions, Scene, open_scene
 from shipsight.scene.georef import Georef
-from shipsight.scene.scaled import Scaled
 from shipsight.scene.windows import Window
 from shipsight.ships import SearchedImage, Ships, iso_time, source_of
 
@@ -69,17 +68,11 @@ class FastSearch:
         self._detector = shipped_detector() if model == SHIPPED_DETECTOR else Detector(model)
         self.min_score = self._detector.card.thresholds.score
 
-    def __call__(
-        self,
-        scene: Scene,
-        view: Scaled,
-        min_score: float,
-        advance: Callable[[float], None],
-        area: shapely.Geometry | None,
-    ) -> Found:
-        wanted = None if area is None else partial(_touches, area, view)
-        possible = partial(could_be_ships, georef=scene.georef, view=view) if scene.georef else None
-        return search(view, self._detector, min_score, advance, wanted=wanted, possible=possible)
+    def __call__(self, scene: Scene, limits: Limits, min_score: float, advance: Callable[[float], None]) -> Found:
+        def wanted(window: Window) -> bool:
+            return limits.wants(limits.view.to_scene(np.reshape(window, (2, 2))))
+
+        return search(limits.view, self._detector, min_score, advance, wanted=wanted, possible=limits.allows)
 
 
 class Surveyor:
@@ -116,7 +109,7 @@ class Surveyor:
             area = in_pixels(plan.area, georef) if plan.area and georef else None
             view = choose_view(scene)
             min_score = self._search.min_score if plan.min_score is None else plan.min_score
-            found = self._search(scene, view, min_score, advance, area)
+            found = self._search(scene, Limits(view, georef, area), min_score, advance)
             image = SearchedImage(scene.name, size, scene.describe(), bool(georef), source_of(item), plan.reading)
             ships, ground = measure(found.hulls, image, georef, view.to_scene, found.hbb), None
             if georef:
@@ -169,10 +162,6 @@ class Surveyor:
         searched, water = coverage.square_km(georef, land)
         image = replace(ships.images[0], searched_km2=searched, water_km2=water, removed=removed)
         return replace(ships[kept], images=(image,), id=ships.id[: kept.sum()])
-
-
-def _touches(area: shapely.Geometry, view: Scaled, window: Window) -> bool:
-    return bool(area.intersects(shapely.box(*view.to_scene(np.reshape(window, (2, 2))).ravel())))
 
 
 @cache
