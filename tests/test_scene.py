@@ -6,9 +6,12 @@ from helpers import f1
 from PIL import Image
 
 import shipsight
+from shipsight import geometry
 from shipsight.errors import SceneError
 from shipsight.scene import ReadOptions, open_scene
 from shipsight.scene.generated import write_geotiff
+from shipsight.scene.nearby import visit
+from shipsight.scene.scaled import surroundings
 
 pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
 
@@ -143,3 +146,16 @@ def test_a_scene_past_the_limit_is_refused(tmp_path):
     rasterio.open(tmp_path / "vast.tif", "w", count=1, dtype="uint8", tiled=True, sparse_ok=True, **size).close()
     with pytest.raises(SceneError, match="over the limit"):
         shipsight.detect(tmp_path / "vast.tif")
+
+
+@pytest.mark.parametrize("count", [0, 1, 300])
+def test_visits_see_the_pixels_that_plain_reads_do(scene_file, count):
+    rng = np.random.default_rng(count)
+    with open_scene(scene_file) as scene:
+        obb = np.column_stack([rng.random((count, 2)) * scene.extent[2:], np.tile([20, 6, 0], (count, 1))])
+        reach = rng.uniform(4, 120, count)
+
+        def look(near, rows):
+            return [surroundings(near, obb[row, :2], reach[row])[0][0].tobytes() for row in rows]
+
+        assert visit(scene, geometry.obb_to_corners(obb), look, 32) == look(scene, range(count))

@@ -18,6 +18,7 @@ from shipsight.scene.pyramid import as_rgb
 from shipsight.scene.scaled import surroundings
 
 POINTS, TRACE_SIDE = 48, 144
+STEPS = np.arange(POINTS) / POINTS
 SIDE, MARGIN, MARGIN_PIXELS = 48, 1.3, 4
 
 
@@ -69,23 +70,33 @@ def outlines(masker: Masker, crops: Iterable[Crop]) -> Iterator[Array]:
     """(POINTS, 2) in the image's pixels for each crop, which are NaN if its mask is empty."""
     crops = iter(crops)
     while batch := [*islice(crops, masker.batch)]:
-        yield from map(_trace, masker(batch), (crop.frame for crop in batch))
+        edges = [*map(_edge, masker(batch))]
+        traced = np.array([edge is not None for edge in edges])
+        points = np.full((len(batch), POINTS, 2), np.nan)
+        points[traced] = _rings([edge for edge in edges if edge is not None])
+        frames = np.array([crop.frame for crop in batch])[:, None]
+        yield from frames[..., :2] + geometry.rotate(
+            ((points + 0.5) / TRACE_SIDE - 0.5) * frames[..., 2:4], frames[..., 4]
+        )
 
 
-def _trace(logits: Array, frame: Array) -> Array:
-    """The largest patch's edge, at even steps."""
-    mask = (cv2.resize(logits, (TRACE_SIDE, TRACE_SIDE)) > 0).astype(np.uint8)
-    edge = max(cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0], key=cv2.contourArea, default=None)
-    if edge is None or not cv2.contourArea(edge):
-        return np.full((POINTS, 2), np.nan)
-    points = _spread(edge[:, 0])
-    if not shapely.polygons(points).is_valid:
-        points = _spread(cv2.convexHull(edge)[:, 0])
-    return np.asarray(frame[:2] + geometry.rotate(((points + 0.5) / TRACE_SIDE - 0.5) * frame[2:4], frame[4]))
+def _edge(logits: Array) -> Array | None:
+    """The (K, 2) corners of the largest patch."""
+    mask = (cv2.resize(logits, (TRACE_SIDE, TRACE_SIDE)) > 0).view(np.uint8)
+    edge = max(cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0], key=cv2.contourArea, default=None)
+    return edge[:, 0] if edge is not None and cv2.contourArea(edge) else None
+
+
+def _rings(edges: list[Array]) -> Array:
+    """Each edge at even steps, or its convex hull where those would cross."""
+    points = np.reshape([*map(_spread, edges)], (-1, POINTS, 2))
+    for at in np.flatnonzero(~shapely.is_valid(shapely.polygons(points))):
+        points[at] = _spread(cv2.convexHull(edges[at])[:, 0])
+    return points
 
 
 def _spread(ring: Array) -> Array:
-    closed = np.vstack([ring, ring[:1]])
-    along = np.r_[0, np.hypot(*np.diff(closed, axis=0).T).cumsum()]
-    steps = np.linspace(0, along[-1], POINTS, endpoint=False)
-    return np.column_stack([np.interp(steps, along, axis) for axis in closed.T])
+    closed = ring.take(np.arange(len(ring) + 1), axis=0, mode="wrap").astype(float).view(complex)[:, 0]
+    along = np.zeros(len(closed))
+    along[1:] = np.abs(closed[1:] - closed[:-1]).cumsum()
+    return np.interp(STEPS * along[-1], along, closed).view(float).reshape(POINTS, 2)

@@ -1,5 +1,7 @@
 """A report in one HTML file: each image's overview, and a table with a picture of each ship."""
 
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +13,12 @@ from shipsight.export.summary import summarise
 from shipsight.export.templating import jpeg_uri, render
 from shipsight.geometry import Array
 from shipsight.scene import Scene, open_scene
+from shipsight.scene.nearby import visit
 from shipsight.scene.scaled import overview
 from shipsight.ships import UNSEEN_COLUMNS, Ships
 
 OVERVIEW_SIDE, FEW_IMAGES, SMALL_OVERVIEW_SIDE = 2048, 8, 640
-CHIP, MIN_REACH = 128, 16
+CHIP, MIN_REACH, BATCH = 128, 16, 64
 ORDER = {"dark": 0, "no_coverage": 1, None: 2, "matched": 3}
 HEADINGS = {
     "image": "Image",
@@ -63,25 +66,27 @@ def write(ships: Ships, draft: Path) -> None:
 
 def _view(ships: Ships, number: int, side: int) -> dict[str, Any]:
     (image,) = ships.images
-    rows, centres = ships.records(), ships.corners_xy.mean(axis=1)
+    rows, centres = ships.records(), ships.corners_xy.mean(axis=1).round(1).tolist()
     with open_scene(image.source, image.options) as scene:
         picture, _ = overview(scene, side)
-        for at in np.argsort(centres[:, 1]):  # from the top down, as a file is best read
-            rows[at] |= _chip(scene, ships.corners_xy[at], ships.heat[at]) | {
-                "anchor": f"ship-{number}-{rows[at]['id']}"
-            }
-            rows[at]["centre"] = centres[at].round(1).tolist()
+        chips = visit(scene, ships.corners_xy, partial(_chips, ships), BATCH)
+        for row, chip, centre in zip(rows, chips, centres, strict=True):
+            row |= chip | {"anchor": f"ship-{number}-{row['id']}", "centre": centre}
         lonlat = np.array([(record["lon"], record["lat"]) for record in image.unseen]).reshape(-1, 2)
         unseen = scene.georef.to_pixels(lonlat).round(1).tolist() if scene.georef else []
     return {"image": image, "picture": jpeg_uri(picture), "rows": rows, "unseen": unseen}
 
 
-def _chip(scene: Scene, corners: Array, heat: Array) -> dict[str, Any]:
-    centre, reach = corners.mean(axis=0), max(0.8 * np.ptp(corners, axis=0).max(), MIN_REACH)
-    box = np.hstack([centre - reach, centre + reach])
-    pictures = [crop(scene, box, CHIP)]
-    if heat.any():
-        frame = geometry.hull_frame(geometry.corners_to_obb(corners[None])[0])
-        pictures.append(with_heat(pictures[0], box, frame, heat))
-    outline = ((corners - centre) / reach + 1) * CHIP / 2
-    return {"pictures": list(map(jpeg_uri, pictures)), "outline": " ".join(f"{value:.1f}" for value in outline.ravel())}
+def _chips(ships: Ships, scene: Scene, rows: Array) -> Iterator[dict[str, Any]]:
+    corners = ships.corners_xy[rows]
+    centres = corners.mean(axis=1)
+    reaches = np.maximum(0.8 * np.ptp(corners, axis=1).max(axis=1, keepdims=True), MIN_REACH)
+    boxes = np.hstack([centres - reaches, centres + reaches])
+    outlines = (((corners - centres[:, None]) / reaches[:, None] + 1) * CHIP / 2).reshape(-1, 8).round(1).tolist()
+    for box, obb, heat, outline in zip(
+        boxes, geometry.corners_to_obb(corners), ships.heat[rows], outlines, strict=True
+    ):
+        pictures = [crop(scene, box, CHIP)]
+        if heat.any():
+            pictures.append(with_heat(pictures[0], box, geometry.hull_frame(obb), heat))
+        yield {"pictures": list(map(jpeg_uri, pictures)), "outline": " ".join(map(str, outline))}

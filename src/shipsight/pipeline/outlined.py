@@ -1,5 +1,6 @@
 """Adding outlines to ships."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,8 +10,8 @@ from shipsight import geometry
 from shipsight.detection.outlines import POINTS, Masker, MaskHead, cut, outlines
 from shipsight.geometry import Array
 from shipsight.models.folder import SHIPPED_MASKS
-from shipsight.parallel import in_parallel
 from shipsight.scene import Scene
+from shipsight.scene.nearby import visit
 from shipsight.ships import Ships
 
 SAM = "facebook/sam-vit-base"
@@ -28,14 +29,11 @@ def load_masker(model: str | None) -> Masker:
 
 def with_outlines(masker: Masker, scene: Scene, ships: Ships) -> Ships:
     obb = geometry.corners_to_obb(ships.corners_xy)
-    order = np.argsort(obb[:, 1], kind="stable")  # as a file is best read
-    points = np.empty((len(ships), POINTS, 2))
 
-    def trace(rows: Array) -> None:
-        points[rows] = [*outlines(masker, (cut(masker, scene, one) for one in obb[rows]))]
+    def trace(near: Scene, rows: Array) -> Iterator[Array]:
+        return outlines(masker, (cut(masker, near, one) for one in obb[rows]))
 
-    list(in_parallel(trace, [order[at : at + masker.batch] for at in range(0, len(order), masker.batch)]))
-    points = points.clip(0, scene.extent[2:])
+    points = np.reshape(visit(scene, ships.corners_xy, trace, masker.batch), (-1, POINTS, 2)).clip(0, scene.extent[2:])
     lonlat, traced = np.full_like(points, np.nan), np.isfinite(points[:, 0, 0])
     if scene.georef:
         lonlat[traced] = scene.georef.to_lonlat(points[traced])

@@ -6,8 +6,8 @@ import numpy as np
 
 from shipsight import geometry
 from shipsight.classification.examiner import Examiner, Size
-from shipsight.parallel import in_parallel
 from shipsight.scene import Scene
+from shipsight.scene.nearby import visit
 from shipsight.ships import Ships
 from shipsight.verdicts import HEAT_SHAPE, Verdict
 
@@ -20,9 +20,7 @@ def examine_ship(examiner: Examiner, scene: Scene, ships: Ships, row: int, guess
 
 
 def with_types(examiner: Examiner, scene: Scene, ships: Ships) -> Ships:
-    downwards = np.argsort(ships.corners_xy[:, 0, 1])  # as a file is best read
-    found = list(in_parallel(lambda row: examine_ship(examiner, scene, ships, row), downwards.tolist()))
-    verdicts = [found[place] for place in np.argsort(downwards)]
+    verdicts = visit(scene, ships.corners_xy, lambda near, rows: [examine_ship(examiner, near, ships, rows[0])], 1)
     texts = ("type", "best_guess", "runner_up", "cause", "size_class", "reason")
     details = {name: np.array([getattr(verdict, name) or "" for verdict in verdicts], object) for name in texts}
     details["possible_types"] = np.array([" ".join(verdict.possible_types) for verdict in verdicts], object)

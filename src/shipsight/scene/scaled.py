@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from shipsight.geometry import Array
+from shipsight.parallel import in_parallel
 from shipsight.scene.pyramid import Pyramid, as_rgb
 from shipsight.scene.scene import Scene
 from shipsight.scene.windows import Window, grid
@@ -83,8 +84,11 @@ def overview(scene: Scene, max_side: int) -> tuple[Array, float]:
     """The whole scene as RGB, halved until it fits, and the zoom that this comes to."""
     level = halvings(scene, max_side)
     canvas = np.zeros((*scene.extent.shrunk(level)[:1:-1], 3), np.uint8)
-    for window in grid(scene.extent, PIECE, 2**level):
+
+    def fill(window: Window) -> None:
         canvas[window.shrunk(level).slices()] = as_rgb(Pyramid(scene.read(window))[level])
+
+    list(in_parallel(fill, grid(scene.extent, PIECE, 2**level)))
     return canvas, 0.5**level
 
 

@@ -1,5 +1,6 @@
 """A raster with its bands and stretch chosen: 8-bit pixels by window."""
 
+import copy
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -53,6 +54,7 @@ class Scene:
         self._raster, self._options, self.acquisition = raster, options, raster.acquisition
         self._nodata = raster.nodata if options.nodata is None else options.nodata
         self._bands = self._choose_bands()
+        self._held: tuple[Window, Array] | None = None
         blocks = self._sample()
         radar = options.units or is_radar([raster.roles[band] for band in self._bands])
         self._stated_sensor = options.sensor or raster.sensor or ("sar" if radar else None)
@@ -79,6 +81,8 @@ class Scene:
 
         Two polarisations are each stretched to their own sea, and the brighter is kept, so a ship in either shows.
         """
+        if window and self._held and window.padded(0, self._held[0]) == window:
+            return self._held[1][window.within(self._held[0]).slices()].copy()
         layers = []
         for number, stretch in enumerate(self._stretches):
             values, mask = self._raster.read(window or self.extent, self._bands[number:][: self.channels])
@@ -87,6 +91,12 @@ class Scene:
         if mask is not None:
             pixels[mask == 0] = 0
         return pixels
+
+    def holding(self, window: Window) -> "Scene":
+        """The same scene, with one window read now, so that many small reads within it cost little."""
+        twin = copy.copy(self)
+        twin._held = window, self.read(window)
+        return twin
 
     def amplitude(self, window: Window) -> Array:
         """A radar scene's first band as (H, W) amplitudes, which no stretch has clipped."""
