@@ -35,6 +35,7 @@ class Journal:
         settings = [getattr(plan, one.name) for one in fields(plan)]
         stamps = [_stamp(value) for value in settings if isinstance(value, Path)]
         self._context = version("shipsight"), repr(replace(plan, area=None)), plan.area and plan.area.wkb, stamps
+        self._keys: dict[str, bytes] = {}
         with self._using():
             path.parent.mkdir(parents=True, exist_ok=True)
             self._store = sqlite3.connect(path, check_same_thread=False, isolation_level=None)
@@ -68,7 +69,10 @@ class Journal:
         self._store.close()
 
     def _key(self, name: str) -> bytes:
-        return hashlib.sha256(ascii((self._context, _stamp(Path(name)))).encode()).digest()
+        """Of the files as they were before the search, in case they change during it."""
+        if name not in self._keys:
+            self._keys[name] = hashlib.sha256(ascii((self._context, _stamp(Path(name)))).encode()).digest()
+        return self._keys[name]
 
     @contextmanager
     def _using(self) -> Iterator[None]:
