@@ -1,12 +1,13 @@
 """Each feature beside a floor: the part of its work that a library does, and that no arrangement could spare.
 
-python benchmarks/everything.py data WORK [commands] [formats] [interfaces]
+python benchmarks/everything.py data WORK [commands] [optical] [formats] [interfaces] [training]
 """
 
 import contextlib
 import csv
 import io
 import json
+import multiprocessing
 import os
 import shutil
 import subprocess
@@ -18,9 +19,13 @@ from xml.etree import ElementTree
 
 from speed import run
 
+PYTHON, CORES = [sys.executable, "-c"], os.cpu_count()
 LIBRARIES = "import cv2, numpy, onnxruntime, shapely"
 GEO_LIBRARIES = f"{LIBRARIES}, pyproj, rasterio"
-DECODE = f"{GEO_LIBRARIES}, sys\nwith rasterio.Env(GDAL_NUM_THREADS='ALL_CPUS'): rasterio.open(sys.argv[1]).read()"
+DECODE = f"""{GEO_LIBRARIES}, sys
+with rasterio.Env(GDAL_NUM_THREADS='ALL_CPUS'):
+    for path in sys.argv[1:]: rasterio.open(path).read()
+"""
 METERED = """
 import atexit, sys, time
 from shipsight.cli import main
@@ -33,6 +38,28 @@ def metered(self, **inputs):
     return result
 Network.__call__ = metered
 atexit.register(lambda: print(sum(spent)))
+main()
+"""
+IN_ONE_PROCESS = "from shipsight.pipeline import workers; workers.MIN_IMAGES = 10**9"
+METERED_TRAINING = """
+import atexit, time, torch
+from shipsight.cli import main
+from shipsight.training.assistant.task import Labeller
+from shipsight.training.classifier.network import TypeNetwork
+from shipsight.training.detector.networks import Dense, Refiner
+from shipsight.training.masks.network import MaskNetwork
+forward, backward = [], []
+def meter(kind, method, spent):
+    call = getattr(kind, method)
+    def metered(self, *arguments, **named):
+        start, result = time.perf_counter(), call(self, *arguments, **named)
+        spent.extend([time.perf_counter() - start] * getattr(self, "training", True))
+        return result
+    setattr(kind, method, metered)
+for kind in (Labeller, TypeNetwork, Dense, Refiner, MaskNetwork):
+    meter(kind, "forward", forward)
+meter(torch.Tensor, "backward", backward)
+atexit.register(lambda: print(len(backward), sum(forward + backward)))
 main()
 """
 SCENES = {
@@ -62,6 +89,28 @@ def write_inputs(data, work):
     write_geotiff(work / "crowd.tif", np.tile(crowd, (10, 10)), crs="EPSG:32626", tiled=True)
 
 
+def write_optical(data, work):
+    """A harbour at half a metre from VHRShips' pictures, and a full Sentinel-2 tile from one port's pixels."""
+    import numpy as np
+    import rasterio
+    from mosaic import tile_images
+    from products import write_jp2
+
+    from shipsight.scene.generated import CORNER, write_geotiff
+
+    def place(metres):
+        return {"crs": "EPSG:32626", "transform": rasterio.Affine(metres, 0, CORNER[0], 0, -metres, CORNER[1])}
+
+    pixels, _ = tile_images(Path(data, "detect/vhrships/train.json"), 16_000, 12_000)
+    write_geotiff(work / "optical.tif", pixels, tiled=True, **place(0.5))
+    with rasterio.open(min(Path(data).glob("detect/sentinel2/images/*.jp2"))) as file:
+        bands = file.read()
+    for number, band in zip("432", bands, strict=False):
+        tile = np.pad(band, [(0, 10_980 - side) for side in band.shape], "symmetric")
+        path = work / "S2A.SAFE" / "GRANULE" / "L1C" / "IMG_DATA" / f"T26_B0{number}.jp2"
+        write_jp2(path, tile, blockxsize=1024, blockysize=1024, **place(10))
+
+
 def row(name, seconds, floor, megabytes=0):
     print(
         f"| {name} | {seconds:.2f} | {floor:.2f} | {seconds / floor:.1f} | {round(megabytes) or ''} |",
@@ -75,41 +124,65 @@ def clocked(work):
     return time.perf_counter() - start
 
 
+def metered(script, arguments):
+    """The seconds, the last numbers that it prints, and the peak megabytes."""
+    start = time.perf_counter()
+    child = subprocess.Popen([*PYTHON, script, *arguments], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    printed = [*map(float, child.stdout.read().splitlines()[-1].split())]
+    _, status, usage = os.wait4(child.pid, 0)
+    assert not status, arguments
+    return time.perf_counter() - start, *printed, usage.ru_maxrss / 1024
+
+
+def measure(name, arguments, floor, repeats=1, shared=CORES):
+    seconds, networks, megabytes = sorted(metered(METERED, arguments) for _ in range(repeats))[repeats // 2]
+    row(name, seconds, floor + networks / shared, megabytes)
+
+
 def commands(data, work):
     """A floor is the libraries' imports, the decoding, and the networks' own time over the cores that can share it."""
-    python, cores, out = [sys.executable, "-c"], os.cpu_count(), ["-o", work / "out.csv"]
-    bare = run([*python, LIBRARIES], 5).seconds
-    row(
-        "`--help`",
-        run([sys.executable, "-m", "shipsight", "--help"], 5).seconds,
-        run([*python, "import click"], 5).seconds,
-    )
-
-    def measure(name, arguments, floor, repeats=1, shared=cores):
-        runs = []
-        for _ in range(repeats):
-            start = time.perf_counter()
-            child = subprocess.Popen([*python, METERED, *arguments], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
-            networks = float(child.stdout.read().split()[-1])
-            _, status, usage = os.wait4(child.pid, 0)
-            assert not status, arguments
-            runs.append((time.perf_counter() - start, floor + networks / shared, usage.ru_maxrss / 1024))
-        row(name, *sorted(runs)[repeats // 2])
-
+    out, bare = ["-o", work / "out.csv"], run([*PYTHON, LIBRARIES], 5).seconds
+    helping = run([sys.executable, "-m", "shipsight", "--help"], 5).seconds
+    row("`--help`", helping, run([*PYTHON, "import click"], 5).seconds)
     one, chips = next(work.glob("small/999.*")), Path(data, "classify/fgsc23/test")
     measure("`detect`, a small image", ["detect", one, *out], bare, 5, 1)
     measure("`classify`, a chip", ["classify", min(chips.glob("*/*")), *out], bare, 5, 1)
     measure("`ask`, a small image", ["ask", one, "which ship is longest?"], bare, 5, 1)
-    decoding = f"{LIBRARIES}, sys, pathlib\nfor one in pathlib.Path(sys.argv[1]).rglob('*.*'): cv2.imread(one)"
-    for name, command, folder in (("1,000 small images", "detect", work / "small"), ("825 chips", "classify", chips)):
-        measure(
-            f"`{command}`, {name}",
-            [command, folder, *out],
-            bare + (run([*python, decoding, folder]).seconds - bare) / cores,
-        )
+
+    def decoding(folder):
+        script = f"{LIBRARIES}, sys, pathlib\nfor one in pathlib.Path(sys.argv[1]).rglob('*.*'): cv2.imread(one)"
+        return bare + (run([*PYTHON, script, folder]).seconds - bare) / CORES
+
+    small = ["detect", work / "small", *out]
+    networks = metered(IN_ONE_PROCESS + METERED, small)[1]  # the meter doesn't reach into workers
+    measure("`detect`, 1,000 small images", small, decoding(work / "small") + networks / CORES)
+    measure("`classify`, 825 chips", ["classify", chips, *out], decoding(chips))
     for name in (*SCENES, "tenfold.tif", "crowd.tif"):
-        measure(f"`detect {name}`", ["detect", work / name, *out], floor := run([*python, DECODE, work / name]).seconds)
+        measure(f"`detect {name}`", ["detect", work / name, *out], floor := run([*PYTHON, DECODE, work / name]).seconds)
     measure("`detect crowd.tif --masks`", ["detect", work / "crowd.tif", "--masks", *out], floor)
+
+
+def optical(_data, work):
+    scene, product, out = work / "optical.tif", work / "S2A.SAFE", ["-o", work / "out.csv"]
+    floor = run([*PYTHON, DECODE, scene]).seconds
+    measure("`detect optical.tif`", ["detect", scene, *out], floor)
+    measure("`detect optical.tif --classify`", ["detect", scene, "--classify", *out], floor)
+    measure("`detect S2A.SAFE`", ["detect", product, *out], run([*PYTHON, DECODE, *product.rglob("*.jp2")]).seconds)
+
+
+def training(data, work):
+    """A floor is the time within the networks' forward and backward passes."""
+    labels, chips, seconds = Path(data, "detect/ssdd/train.json"), Path(data, "classify/fgsc23/train"), 20
+    for model, arguments, threads in (
+        ("detector", [labels], 2),
+        ("classifier", [chips, "--layers", "all"], 1),
+        ("masks", [labels], 1),
+        ("assistant", [], 1),
+    ):
+        shutil.rmtree(out := work / "trained", ignore_errors=True)
+        options = ["--minutes", str(seconds / 60), "--validation", "0", "-o", out]
+        _, steps, passes, megabytes = metered(METERED_TRAINING, ["train", model, *arguments, *options])
+        row(f"`train {model}`, ms a step", 1000 * seconds * threads / steps, 1000 * passes / steps, megabytes)
 
 
 def formats(_data, work):
@@ -148,7 +221,7 @@ def formats(_data, work):
         path = work / format / f"crowd{SUFFIXES.get(format, '.txt')}"
         seconds = clocked(partial(ships.save, path, format))
         if format in ("html", "png"):
-            row(f"write {format}", seconds, run([sys.executable, "-c", DECODE, scene]).seconds)
+            row(f"write {format}", seconds, run([*PYTHON, DECODE, scene]).seconds)
             continue
         row(f"write {format}", seconds, clocked(partial(rewrite, path.suffix, parse(path))))
         if format in (*WRITABLE, "geojson", "gpkg"):
@@ -193,9 +266,12 @@ def interfaces(data, work):
 
 if __name__ == "__main__":
     data, work, *parts = sys.argv[1:]
-    if parts == ["write_inputs"]:
-        sys.exit(write_inputs(data, Path(work)))
-    if not Path(work).exists():  # in a child, so that this process stays small
-        run([sys.executable, __file__, data, work, "write_inputs"])
-    for part in parts or ("commands", "formats", "interfaces"):
+    for maker, last in (("write_inputs", "crowd.tif"), ("write_optical", "S2A.SAFE")):
+        if not Path(work, last).exists():
+            child = multiprocessing.Process(
+                target=globals()[maker], args=(data, Path(work))
+            )  # this one must stay small
+            child.start()
+            child.join()
+    for part in parts or ("commands", "optical", "formats", "interfaces", "training"):
         globals()[part](data, Path(work))
