@@ -40,7 +40,6 @@ Network.__call__ = metered
 atexit.register(lambda: print(sum(spent)))
 main()
 """
-IN_ONE_PROCESS = "from shipsight.pipeline import workers; workers.MIN_IMAGES = 10**9"
 METERED_TRAINING = """
 import atexit, time, torch
 from shipsight.cli import main
@@ -153,9 +152,7 @@ def commands(data, work):
         script = f"{LIBRARIES}, sys, pathlib\nfor one in pathlib.Path(sys.argv[1]).rglob('*.*'): cv2.imread(one)"
         return bare + (run([*PYTHON, script, folder]).seconds - bare) / CORES
 
-    small = ["detect", work / "small", *out]
-    networks = metered(IN_ONE_PROCESS + METERED, small)[1]  # the meter doesn't reach into workers
-    measure("`detect`, 1,000 small images", small, decoding(work / "small") + networks / CORES)
+    measure("`detect`, 1,000 small images", ["detect", work / "small", *out], decoding(work / "small"))
     measure("`classify`, 825 chips", ["classify", chips, *out], decoding(chips))
     for name in (*SCENES, "tenfold.tif", "crowd.tif"):
         measure(f"`detect {name}`", ["detect", work / name, *out], floor := run([*PYTHON, DECODE, work / name]).seconds)

@@ -14,10 +14,9 @@ import numpy as np
 import psutil
 import pytest
 import traffic
-from products import write_grd
+from products import write_grd, zip_up
 
 import shipsight
-from shipsight.pipeline import workers
 from shipsight.pipeline.survey import Surveyor
 from shipsight.scene.generated import write_geotiff
 
@@ -102,44 +101,16 @@ def test_a_killed_run_resumes(cli, generated, tmp_path):
     assert not list(tmp_path.glob(".*"))
 
 
-@pytest.fixture
-def small_images(generated, tmp_path):
-    (tmp_path / "small").mkdir()
-    for number, (x, y) in enumerate(generated.obb[:4, :2].astype(int).clip(48)):
-        write_geotiff(tmp_path / "small" / f"{number}.tif", generated.amplitude[y - 48 : y + 48, x - 48 : x + 48])
-    for number in range(4, workers.MIN_IMAGES):
-        os.link(tmp_path / "small" / f"{number % 4}.tif", tmp_path / "small" / f"{number}.tif")
-    return tmp_path / "small"
-
-
-def test_many_small_images_go_to_workers_and_give_the_same_ships(small_images, searched, monkeypatch):
-    (small_images / "bad.png").write_text("not pixels")
-    results = []
-    for threads in "21":
-        monkeypatch.setenv("SHIPSIGHT_THREADS", threads)
-        with pytest.raises(shipsight.PartialFailure, match=r"bad\.png") as caught:
-            shipsight.detect(small_images)
-        results.append(caught.value.result.records())
-        assert len(searched) == (0 if threads == "2" else workers.MIN_IMAGES + 1)
-    assert results[0] == results[1] != []
-
-
-def test_a_script_with_no_main_guard_runs_once(small_images, tmp_path):
-    (tmp_path / "script.py").write_text("import shipsight; print(len(shipsight.detect('small').images))")
-    run = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True, check=True)
-    assert (run.stdout, run.stderr) == (f"{workers.MIN_IMAGES}\n", "")
-
-
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_a_stopped_run_leaves_quietly_with_its_workers(small_images, tmp_path, stop):
-    for number in range(workers.MIN_IMAGES, 3000):
-        os.link(small_images / "0.tif", small_images / f"{number}.tif")
-    command = [sys.executable, "-m", "shipsight", "detect", "small", "-o", "out.csv"]
-    run = subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True, start_new_session=True)
-    wait_for_a_finished_scene(tmp_path / ".out.csv.resume", run)
-    os.killpg(run.pid, stop) if stop == signal.SIGINT else run.send_signal(stop)
-    assert run.communicate(timeout=8)[1].strip() in ("", "Aborted!")  # the pipe closes with the last worker
-    assert run.returncode and not (tmp_path / "out.csv").exists()
+def test_a_terminated_run_removes_what_it_unpacked(generated, tmp_path):
+    product = zip_up(write_grd(tmp_path, {"vv": np.tile(generated.amplitude, (5, 5))}))
+    (scratch := tmp_path / "scratch").mkdir()
+    command = [sys.executable, "-m", "shipsight", "detect", product]
+    run = subprocess.Popen(command, env=os.environ | {"TMPDIR": str(scratch)})
+    while not any(scratch.glob("shipsight-*/*")):
+        assert run.poll() is None
+        time.sleep(0.01)
+    run.terminate()
+    assert (run.wait(), [*scratch.iterdir()]) == (128 + signal.SIGTERM, [])
 
 
 def free_port():

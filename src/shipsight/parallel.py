@@ -11,17 +11,13 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-def cores() -> int:
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return int(os.environ.get(THREADS_VARIABLE, 0)) or usable or 1
-
-
 def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
     """Results in order, one thread to a core. An error or an interrupt drops the work that hasn't begun."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     if len(items) == 1:
         yield work(items[0])
         return
-    pool = ThreadPoolExecutor(cores())
+    pool = ThreadPoolExecutor(int(os.environ.get(THREADS_VARIABLE, 0)) or cores)
     try:
         yield from pool.map(work, items)
     finally:

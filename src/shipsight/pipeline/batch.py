@@ -2,14 +2,14 @@
 
 import logging
 import threading
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from pathlib import Path
 from typing import TypeVar
 
 from shipsight.errors import PartialFailure, SceneError
 from shipsight.parallel import in_parallel
-from shipsight.pipeline.survey import Plan, Survey, Surveyor
+from shipsight.pipeline.survey import Survey, Surveyor
 
 log = logging.getLogger(__name__)
 _unpacking = threading.Semaphore(2)
@@ -51,20 +51,15 @@ def survey_all(
                 finish(name, error)
 
         left = [name for name in names if name not in outcomes]
-        if len(left) > (0 if ray else 1):
-            for name, outcome in stack.enter_context(closing(_elsewhere(surveyor.plan, left, ray))):
+        if ray and left:
+            from shipsight.pipeline.cluster import survey_on_cluster
+
+            for name, outcome in survey_on_cluster(ray, surveyor.plan, left):
                 finish(name, outcome)
                 advance(1)
-        list(in_parallel(here, [name for name in left if name not in outcomes]))
+        else:
+            list(in_parallel(here, left))
     return [outcomes[name] for name in names]
-
-
-def _elsewhere(
-    plan: Plan, names: Sequence[str], ray: str | None
-) -> Generator[tuple[str, Survey | SceneError], None, None]:
-    from shipsight.pipeline import cluster, workers
-
-    yield from cluster.survey_on_cluster(ray, plan, names) if ray else workers.survey_small_images(plan, names)
 
 
 def unless_failed(outcomes: Sequence[object], result: Result | None) -> Result:

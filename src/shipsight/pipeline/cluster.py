@@ -4,15 +4,15 @@ import logging
 import os
 import socket
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from shipsight.errors import ClusterError, SceneError
-from shipsight.pipeline.survey import Plan, Survey
-from shipsight.pipeline.workers import survey_in_worker
+from shipsight.parallel import THREADS_VARIABLE
+from shipsight.pipeline.survey import Plan, Survey, Surveyor
 
 RETRIES = 3
 CONNECT_SECONDS = 5
@@ -23,8 +23,8 @@ def survey_on_cluster(address: str, plan: Plan, names: Sequence[str]) -> Iterato
     with _connected(address) as ray:
         nodes = [int(cores) for node in ray.nodes() if node["Alive"] and (cores := node["Resources"].get("CPU", 0))]
         threads = max(1, min(sum(nodes) // len(names), *nodes, sum(nodes)))
-        task = ray.remote(num_cpus=threads, max_retries=RETRIES)(survey_in_worker)
-        running = {task.remote(plan, Path.cwd(), threads, name): name for name in names}
+        task = ray.remote(num_cpus=threads, max_retries=RETRIES)(_survey)
+        running = {task.remote(plan, name, Path.cwd(), threads): name for name in names}
         try:
             while running:
                 (done,), _ = ray.wait([*running])
@@ -37,6 +37,21 @@ def survey_on_cluster(address: str, plan: Plan, names: Sequence[str]) -> Iterato
         finally:
             for unfinished in running:
                 ray.cancel(unfinished)
+
+
+_surveyor: Surveyor | None = None  # a worker keeps its model between scenes
+
+
+def _survey(plan: Plan, name: str, folder: Path, threads: int) -> Survey | SceneError:
+    global _surveyor
+    os.environ[THREADS_VARIABLE] = str(threads)
+    with chdir(folder if folder.is_dir() else "."):
+        if _surveyor is None or _surveyor.plan != plan:
+            _surveyor = Surveyor(plan)
+        try:
+            return _surveyor(name, lambda _: None)
+        except SceneError as error:
+            return SceneError(str(error))
 
 
 @contextmanager
