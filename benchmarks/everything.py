@@ -41,7 +41,7 @@ atexit.register(lambda: print(sum(spent)))
 main()
 """
 METERED_TRAINING = """
-import atexit, time, torch
+import atexit, functools, time, torch
 from shipsight.cli import main
 from shipsight.training.assistant.task import Labeller
 from shipsight.training.classifier.network import TypeNetwork
@@ -50,6 +50,7 @@ from shipsight.training.masks.network import MaskNetwork
 forward, backward = [], []
 def meter(kind, method, spent):
     call = getattr(kind, method)
+    @functools.wraps(call)
     def metered(self, *arguments, **named):
         start, result = time.perf_counter(), call(self, *arguments, **named)
         spent.extend([time.perf_counter() - start] * getattr(self, "training", True))
@@ -177,7 +178,7 @@ def training(data, work):
         ("assistant", [], 1),
     ):
         shutil.rmtree(out := work / "trained", ignore_errors=True)
-        options = ["--minutes", str(seconds / 60), "--validation", "0", "-o", out]
+        options = ["--minutes", str(seconds / 60), "-o", out]
         _, steps, passes, megabytes = metered(METERED_TRAINING, ["train", model, *arguments, *options])
         row(f"`train {model}`, ms a step", 1000 * seconds * threads / steps, 1000 * passes / steps, megabytes)
 

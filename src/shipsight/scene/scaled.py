@@ -67,9 +67,10 @@ def border(scene: Scene) -> Array:
         for start in range(0, min(length // 2, MAX_BORDER), PROBE):
             end, (x, y) = start + PROBE, (width // 2, height // 2)
             probe = Window(x, start, x + PROBE, end) if axis else Window(start, y, end, y + PROBE)
-            lit = scene.read(probe.padded(0, scene.extent)).max(axis=axis).any(axis=1)
-            if lit.any():
-                depth = start + int(lit.argmax())
+            pixels = scene.read(probe.padded(0, scene.extent))
+            left, top, lit, _ = cv2.boundingRect(pixels.reshape(len(pixels), -1))
+            if lit:
+                depth = start + (top if axis else left // scene.channels)
                 break
         depths.append(depth)
     return np.array(depths)
