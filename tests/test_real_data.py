@@ -13,7 +13,7 @@ from shipsight.scene import open_scene
 
 @pytest.mark.parametrize(
     ("name", "boxes", "floor"),
-    [("ssdd", "obb", 94), ("vhrships", "obb", 76), ("google_earth", "hbb", 88), ("sentinel2", "obb", 38)],
+    [("ssdd", "obb", 96), ("vhrships", "obb", 78), ("google_earth", "hbb", 89), ("sentinel2", "obb", 44)],
 )
 def test_accuracy_holds_and_both_scorers_agree(real_data, cli, tmp_path, name, boxes, floor):
     labels = real_data / "detect" / name / "test.json"
