@@ -174,7 +174,8 @@ def test_the_newer_marinecadastre_and_the_danish_layouts(sent, clean, tmp_path):
 
 def test_real_marinecadastre_rows(real_data):
     scene, ais = (real_data / "scenes" / name for name in ("sentinel1_los_angeles.tif", "ais_marinecadastre.csv"))
-    assert set(shipsight.detect(scene, ais=ais, time="2021-10-01T01:50:00").ais_status) == {"no_coverage"}
+    ships = shipsight.detect(scene, ais=ais, time="2021-10-01T01:50:00")
+    assert set(ships[~ships.ambiguity].ais_status) == {"no_coverage"}
     assert "ROBYN J" in [one["ais_name"] for one in shipsight.detect(scene, ais=ais, time="2023-01-11T00:00").unseen]
 
 

@@ -102,11 +102,11 @@ def test_the_shipped_onnx_files_match_the_shipped_weights(grey):
 
 
 def test_a_run_resumes_from_its_checkpoint(sample, tmp_path):
-    checkpoint = tmp_path / "checkpoint.pt"
+    checkpoint, cpu = tmp_path / "checkpoint.pt", torch.device("cpu")
 
     def train(seconds):
         networks, sampler = new_networks(), Sampler([Source([sample], 1)])
-        fit(networks, sampler, seconds=seconds, rate=1, checkpoint=checkpoint, device="cpu", seed=0, report=print)
+        fit(networks, sampler, seconds=seconds, rate=1, checkpoint=checkpoint, device=cpu, seed=0, report=print)
         return networks["dense"].head.weight, torch.load(checkpoint)["dense"]["steps"]
 
     weights, steps = train(2)

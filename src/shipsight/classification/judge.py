@@ -11,7 +11,7 @@ MIN_HULL_PX, MAX_PIXEL_M = 32, 5
 MIN_DETAIL = 30
 MIN_CONTRAST, HAZY_CONTRAST, HAZY_VEIL = 0.1, 0.2, 0.4
 MAX_CLOUD, MAX_BLOWN, MIN_BRIGHTNESS = 0.5, 0.7, 0.12
-MAX_CUT_OFF = 0.025
+MAX_CUT_OFF = 0.01  # the detector may end a cut hull a few pixels short of the edge
 TORN_SHARE, MIN_RIVAL = 0.6, 0.05  # what two types, and the weaker, must hold for the doubt to be about those two
 
 
