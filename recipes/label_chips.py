@@ -13,15 +13,14 @@ import shipsight
 from shipsight.labels import Label, LabelledImage, write_labels
 from shipsight.scene import open_scene
 
-MIN_FILL, MAX_OVERHANG = 0.7, 0.04  # of the chip's longer side
+MIN_FILL = 0.7  # of the chip's longer side
 DOUBTFUL = 0.35, 0.6
 
 
 def labelled(ships: shipsight.Ships) -> LabelledImage | None:
     image = ships.images[0]
     spans = (ships.hbb_xyxy[:, 2:] - ships.hbb_xyxy[:, :2]).max(axis=1)
-    overhang = np.maximum(-ships.hbb_xyxy[:, :2], ships.hbb_xyxy[:, 2:] - image.size).max(axis=1)
-    filling = np.flatnonzero((spans > MIN_FILL * max(image.size)) & (overhang < MAX_OVERHANG * max(image.size)))
+    filling = np.flatnonzero(spans > MIN_FILL * max(image.size))
     believed = ships.score >= DOUBTFUL[1]
     believed[filling[:1]] = True
     with open_scene(image.path, image.options) as scene:
