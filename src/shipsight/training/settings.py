@@ -7,6 +7,7 @@ from pathlib import Path
 import torch
 
 from shipsight.errors import TrainingError
+from shipsight.models.devices import default_device
 
 CHECKPOINT_SECONDS = 60
 
@@ -39,7 +40,7 @@ def claim_folder(out: Path, resume: bool) -> Path:
 def choose_device(name: str) -> torch.device:
     if name == "cuda" and not torch.cuda.is_available():
         raise TrainingError("torch sees no CUDA device. Install a CUDA build of torch, or use --device cpu.")
-    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+    return torch.device("cpu") if name == "cpu" else default_device()
 
 
 def is_held_out(image: Path, share: float) -> bool:
