@@ -176,6 +176,7 @@ def test_real_marinecadastre_rows(real_data):
     scene, ais = (real_data / "scenes" / name for name in ("sentinel1_los_angeles.tif", "ais_marinecadastre.csv"))
     ships = shipsight.detect(scene, ais=ais, time="2021-10-01T01:50:00")
     assert set(ships[~ships.ambiguity].ais_status) == {"no_coverage"}
+    assert not any(ships[ships.ambiguity].ais_status)
     assert "ROBYN J" in [one["ais_name"] for one in shipsight.detect(scene, ais=ais, time="2023-01-11T00:00").unseen]
 
 
